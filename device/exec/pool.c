@@ -10,6 +10,7 @@
 
 #include "device/exec/children.h"
 #include "device/exec/engine.h"
+#include "device/exec/idle.h"
 #include "device/message.h"
 #include "device/settings.h"
 #include "device/shuffle.h"
@@ -20,7 +21,7 @@ enum {
     LARGEST_CHUNK = 256,
     VISITS_PER_YIELD = 64, /* To a thread that a spinning team may be waiting for. */
     NAP_NS = 50000,
-    WATCH_NS = 30000, /* How long an idle worker looks out for the next launch before it sleeps. */
+    CALLS_PER_VISIT = 4, /* Each worker that joins a grid wakes this many more. */
     DEFAULT_MXCSR = 0x1f80,
 };
 
@@ -28,15 +29,14 @@ enum {
 
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t work;
     struct grid *grids;
     _Atomic uint32_t grid_count, host_waiters;
-    _Atomic uint64_t submissions;
-    uint32_t workers, sleepers, visitors;
+    struct idle_workers idle;
+    uint32_t workers, visitors;
     uint64_t spinning_teams;
     uint64_t vain_visits; /* In a row. */
     uint64_t stuck_since_ns;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void exec_host_wait_begin(void) { pool.host_waiters++; }
 void exec_host_wait_end(void) { pool.host_waiters--; }
@@ -173,7 +173,13 @@ static void prepare(struct grid *grid) {
     grid->visitors--;
     pool.visitors--;
     grid->prepared = true;
-    pool.submissions++; /* For the workers that found it not ready. */
+}
+
+/* Beside the worker that has just joined it, and those that are on their way. */
+static uint64_t helpers_wanted(const struct grid *grid) {
+    uint64_t next = grid->next_team, limit = team_limit(grid);
+    uint64_t waiting = grid->spinning_count + (admits(grid) && next < limit ? limit - next - 1 : 0);
+    return MIN(waiting - MIN(waiting, pool.idle.called), CALLS_PER_VISIT);
 }
 
 /* Returns whether the worker should take a nap. */
@@ -182,9 +188,7 @@ static bool visit(struct grid *grid) {
     struct team *team = retries ? take_spinning(grid) : take_idle(grid);
     grid->visitors++;
     pool.visitors++;
-    if (pool.sleepers && (grid->spinning_count || (admits(grid) && grid->team_count > 1)))
-        pthread_cond_signal(&pool.work);
-    pthread_mutex_unlock(&pool.lock);
+    idle_call_and_unlock(&pool.idle, helpers_wanted(grid), &pool.lock);
     enum outcome outcome = run_unlocked(grid, &team, retries);
     pthread_mutex_lock(&pool.lock);
     grid->visitors--;
@@ -194,17 +198,6 @@ static bool visit(struct grid *grid) {
     return watch_progress(team, outcome);
 }
 
-static void wait_for_work(void) {
-    uint64_t seen = pool.submissions, until_ns = clock_real_ns() + WATCH_NS;
-    pthread_mutex_unlock(&pool.lock);
-    while (pool.submissions == seen && clock_real_ns() < until_ns) sched_yield();
-    pthread_mutex_lock(&pool.lock);
-    if (choose_grid()) return;
-    pool.sleepers++;
-    pthread_cond_wait(&pool.work, &pool.lock);
-    pool.sleepers--;
-}
-
 static void *work(void *unused) {
     _mm_setcsr(DEFAULT_MXCSR); /* The program may have asked its own threads to flush denormals. */
     pthread_setname_np(pthread_self(), "softwarp worker");
@@ -212,7 +205,7 @@ static void *work(void *unused) {
     for (;;) {
         struct grid *grid = choose_grid();
         if (!grid) {
-            wait_for_work();
+            idle_wait(&pool.idle, &pool.lock);
             continue;
         }
         if (!grid->prepared && !is_over(grid)) prepare(grid);
@@ -253,10 +246,8 @@ enum status exec_submit(struct exec_launch *launch) {
                                            .total = grid->team_count};
         progress_begin(&grid->progress);
         pool.grid_count++;
-        pool.submissions++;
         pool.vain_visits = 0;
     }
-    pthread_mutex_unlock(&pool.lock);
-    pthread_cond_signal(&pool.work);
+    idle_call_and_unlock(&pool.idle, grid != NULL, &pool.lock);
     return grid ? STATUS_OK : STATUS_OUT_OF_MEMORY;
 }
