@@ -16,7 +16,7 @@ if(SOFTWARP_SANITIZE STREQUAL "thread")
        "address_sanitizer" "^faults/host_memory_exhausted" "^loading/tools/gdb"
        "^loading/(linkage/debug_and_profiled_build|stripped/programs)"
        # They run out of time.
-       "^graphs/guards" "^model/recorded_kernels")
+       "^graphs/guards" "^model/recorded_")
 else()
   list(APPEND unfit_for_sanitizers "thread_sanitizer")
 endif()

@@ -88,7 +88,8 @@ void grid_prepare(struct grid *grid) {
                                      .block_warps = grid->block_warps,
                                      .blocks_per_sm = launch->resident_blocks / host->sm_count,
                                      .registers = launch->registers,
-                                     .shared_bytes = grid->model.shared_bytes};
+                                     .shared_bytes = grid->model.shared_bytes,
+                                     .local_bytes = grid->code->stack_bytes};
         grid->measurement = measurement_create(&facts, grid->code->reads_clock);
         status = grid->measurement ? STATUS_OK : STATUS_OUT_OF_MEMORY;
     }

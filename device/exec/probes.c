@@ -5,7 +5,7 @@
 #include "device/exec/engine.h"
 #include "device/model/meter.h"
 
-enum { WIDEST_BYTES = 16 };
+enum { WIDEST_BYTES = 16, TILE_ROWS = 8 };
 
 struct probe {
     struct meter *meter;
@@ -109,6 +109,32 @@ static void submit_rows(const struct probe *probe, const struct sheet_access *ac
     submit(probe, access, &request);
 }
 
+/* A matrix moves in squares of 8 rows of 16 bytes. Shared memory serves several in one request. */
+static void submit_tile(const struct probe *probe, const struct sheet_access *access, uint64_t start,
+                        uint64_t pitch) {
+    if (!probe->wanted) {
+        submit_rows(probe, access, start, pitch, access->rows, access->stride);
+        return;
+    }
+    uint64_t resolved = start;
+    enum space space = access->space == SPACE_GENERIC ? access_resolve(&resolved) : access->space;
+    struct request request = {.bytes = space == SPACE_GLOBAL ? WORD_BYTES : WIDEST_BYTES};
+    uint32_t lane = 0, row_lanes = WIDEST_BYTES / request.bytes;
+    for (uint32_t top = 0; top < access->rows; top += TILE_ROWS)
+        for (int64_t left = 0; left < access->stride; left += WIDEST_BYTES) {
+            for (uint32_t i = 0; i < TILE_ROWS * row_lanes; i++, lane++) {
+                uint64_t address =
+                    start + (top + i / row_lanes) * pitch + left + i % row_lanes * request.bytes;
+                request.addresses[lane] = address & -(uint64_t)request.bytes;
+                request.lanes |= 1U << lane;
+            }
+            if (lane < ABI_LANES) continue;
+            submit(probe, access, &request);
+            request.lanes = lane = 0;
+        }
+    submit(probe, access, &request);
+}
+
 static __attribute__((noinline)) void
 read_access(const struct probe *probe, const struct sheet_access *access, const void *slot, uint32_t mask) {
     const uint64_t *numbers = slot;
@@ -116,7 +142,7 @@ read_access(const struct probe *probe, const struct sheet_access *access, const 
     request.lanes = mask & access->lanes;
     request.bytes = access->bytes;
     switch (access->form) {
-    case SLOT_TILE: submit_rows(probe, access, numbers[0], numbers[1], access->rows, access->stride); return;
+    case SLOT_TILE: submit_tile(probe, access, numbers[0], numbers[1]); return;
     case SLOT_SPAN: submit_rows(probe, access, numbers[0], 0, 1, numbers[1]); return;
     case SLOT_ROWS: read_rows(probe, access, numbers, &request); break;
     case SLOT_LANES:

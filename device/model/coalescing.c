@@ -68,6 +68,33 @@ static uint32_t deepest_bank(const struct line_use *lines, unsigned count) {
     return depth;
 }
 
+/* L1 looks up one line of each of several sets at once. Lines at even steps spread evenly over them. */
+static uint32_t lookups(const struct profile *profile, const struct line_use *lines, unsigned count) {
+    uint32_t sets = (uint32_t)profile->l1_lines_per_pass, most = 0;
+    bool even = true;
+    for (unsigned i = 2; i < count; i++)
+        even &= lines[i].line - lines[i - 1].line - (lines[1].line - lines[0].line) + 1 <= 2;
+    if (even || count <= sets) return howmany(count, sets);
+    uint8_t wanted[ABI_LANES] = {0};
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t hash = (uint32_t)(lines[i].line - lines[0].line) * UINT32_C(0x9e3779b1);
+        most += ++wanted[hash * sets >> 32] > most;
+    }
+    return most;
+}
+
+/* The registers take a line's worth in a pass, even of one value for all. So wide accesses go in parts. */
+static uint32_t deliveries(const struct request *request, const struct line_use *lines, unsigned count) {
+    uint32_t part = LINE_BYTES / MAX(request->bytes, WORD_BYTES), passes = 0;
+    if (part == ABI_LANES) return deepest_bank(lines, count);
+    for (uint32_t lanes = (1U << part) - 1; lanes; lanes <<= part) {
+        struct line_use own[ABI_LANES];
+        passes += count == 1 ? (request->lanes & lanes) != 0
+                             : deepest_bank(own, lines_of(request, request->lanes & lanes, own));
+    }
+    return passes;
+}
+
 struct transactions request_transactions(const struct profile *profile, const struct request *request,
                                          const struct line_use *lines, unsigned line_count, bool stores) {
     struct transactions sum = {0};
@@ -86,20 +113,20 @@ struct transactions request_transactions(const struct profile *profile, const st
     }
     uint32_t bytes = MIN(words * WORD_BYTES, (uint32_t)__builtin_popcount(request->lanes) * request->bytes);
     sum.needed_sectors = howmany(bytes, SECTOR_BYTES);
-    sum.passes = howmany(sum.count, (uint32_t)profile->l1_lines_per_pass);
-    /* The registers take a line's worth in a pass, even of one value for all. */
-    uint32_t delivered = howmany((uint32_t)__builtin_popcount(request->lanes) * request->bytes, LINE_BYTES);
-    uint32_t conflicts = sum.passes < sum.count ? deepest_bank(lines, line_count) : 0;
-    sum.passes = MAX(sum.passes, MAX(delivered, conflicts));
+    sum.passes = profile->coalescing >= COALESCING_LINES ? lookups(profile, lines, line_count) : sum.count;
+    uint32_t delivered = deliveries(request, lines, line_count);
+    sum.passes = MAX(sum.passes, delivered);
     return sum;
 }
 
 uint32_t request_repeats(const struct request *request, uint64_t line) {
     uint8_t counts[LINE_BYTES / WORD_BYTES] = {0};
-    uint32_t most = 0;
+    uint32_t most[LINE_SECTORS] = {0}, sum = 0;
     FOR_EACH_LANE (request->lanes, lane) {
-        uint64_t address = request->addresses[lane];
-        if (address >> LINE_SHIFT == line && ++counts[address % LINE_BYTES / WORD_BYTES] > most) most++;
+        uint64_t address = request->addresses[lane], word = address % LINE_BYTES / WORD_BYTES;
+        if (address >> LINE_SHIFT != line || ++counts[word] <= most[word / SECTOR_WORDS]) continue;
+        most[word / SECTOR_WORDS]++;
+        sum++;
     }
-    return most;
+    return sum;
 }

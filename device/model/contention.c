@@ -1,17 +1,20 @@
-/* Atomics on one line take turns in L2, and those on one address one by one. A line that several sampled
- * blocks update is taken to be as busy in all the others. */
+/* A slice of L2 updates one sector at a time, and each address of it once in a pass. Sums of floats take
+ * longer before their sector is ready again. What several sampled blocks update is taken to be as busy in all
+ * the others. */
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "device/model/l1.h"
 
+enum { SLICE_SHIFT = 2 }; /* So many lines in a row belong to one slice. */
+
 struct update {
-    uint64_t line;
-    uint32_t block, count;
+    struct trace_entry entry;
+    uint32_t block;
 };
 
 static int by_line(const void *a, const void *b) {
-    uint64_t x = ((const struct update *)a)->line, y = ((const struct update *)b)->line;
+    uint64_t x = ((const struct update *)a)->entry.line, y = ((const struct update *)b)->entry.line;
     return (x > y) - (x < y);
 }
 
@@ -24,12 +27,30 @@ static size_t list_updates(const struct measurement *measurement, struct update 
         for (uint32_t i = 0; trace->entries && i < trace->ends[measurement->launch.block_warps - 1]; i++) {
             struct trace_entry entry = trace->entries[i];
             if (measurement->launch.sheet->accesses[entry.access].action != ACCESS_ATOMIC) continue;
-            if (updates) updates[count] = (struct update){entry.line, block, entry.repeats + 1};
+            if (updates) updates[count] = (struct update){entry, block};
             if (updates) *requests += entry.ends_request;
             count++;
         }
     }
     return count;
+}
+
+static double slice_cycles(const struct launch_facts *launch, const struct update *first,
+                           const struct update *end) {
+    double all = 0, busiest = 0, sectors[LINE_SECTORS << SLICE_SHIFT] = {0};
+    for (const struct update *update = first; update < end; update++) {
+        struct trace_entry entry = update->entry;
+        double passes = entry.repeats + 1, own = passes * launch->profile->atomic_pass_cycles;
+        all += own;
+        if (launch->sheet->accesses[entry.access].retries)
+            own = passes * launch->profile->same_address_cycles;
+        FOR_EACH_LANE (entry.sectors, sector) {
+            double *busy = &sectors[entry.line % (1 << SLICE_SHIFT) * LINE_SECTORS + sector];
+            *busy += own / count_sectors(entry.sectors);
+            busiest = MAX(busiest, *busy);
+        }
+    }
+    return MAX(all, busiest);
 }
 
 double contention_per_request(const struct measurement *measurement) {
@@ -41,12 +62,12 @@ double contention_per_request(const struct measurement *measurement) {
     qsort(updates, count, sizeof *updates, by_line);
     double busiest = 0, sampled_share = measurement->sample_blocks / (double)measurement->launch.blocks;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        double load = 0;
         bool shared = false;
-        for (; end < count && updates[end].line == updates[first].line; end++) {
-            load += updates[end].count;
+        for (; end < count &&
+               updates[end].entry.line >> SLICE_SHIFT == updates[first].entry.line >> SLICE_SHIFT;
+             end++)
             shared |= updates[end].block != updates[first].block;
-        }
+        double load = slice_cycles(&measurement->launch, updates + first, updates + end);
         busiest = MAX(busiest, shared ? load : load * sampled_share);
     }
     free(updates);

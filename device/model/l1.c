@@ -10,7 +10,9 @@ enum { MOST_PROBES = 8, MOST_RESIDENT = 64, FEWEST_LINES = 16 };
 struct cached {
     uint64_t line;
     uint32_t used, filled; /* In lines that have come in; in rounds. */
-    uint32_t sectors;
+    uint32_t sectors : LINE_SECTORS,
+                       stored : LINE_SECTORS; /* The second by the store of this warp and round. */
+    uint32_t storing_warp : 24, storing_round;
 };
 
 struct cursor {
@@ -50,7 +52,7 @@ static struct cached *bring_in(struct replay *replay, uint64_t line) {
         if (!oldest || cached->used < oldest->used) oldest = cached;
         if (!cached->used) break;
     }
-    *oldest = (struct cached){line, ++replay->arrivals, 0, 0};
+    *oldest = (struct cached){.line = line, .used = ++replay->arrivals};
     return oldest;
 }
 
@@ -59,8 +61,18 @@ static bool is_cached(const struct profile *profile, const struct sheet_access *
     return !access->skips_l1 && profile->l1_holds >= (is_local ? L1_HOLDS_LOCAL : L1_HOLDS_ALL);
 }
 
+/* A warp's narrow stores to one line, one right after the other, leave for L2 together. */
+static uint32_t sent_on(struct replay *replay, struct cached *cached, uint32_t wanted, uint32_t warp) {
+    uint32_t joined =
+        cached->storing_warp == warp && cached->storing_round + 1 == replay->round ? cached->stored : 0;
+    cached->stored = joined | wanted;
+    cached->storing_warp = warp;
+    cached->storing_round = replay->round;
+    return wanted & ~joined;
+}
+
 /* Returns whether the request is slow for this line. */
-static bool use_line(struct replay *replay, struct trace_entry entry, uint32_t warp) {
+static bool use_line(struct replay *replay, struct trace_entry entry, uint32_t warp, bool is_narrow) {
     const struct profile *profile = replay->measurement->launch.profile;
     const struct sheet_access *access = &replay->measurement->launch.sheet->accesses[entry.access];
     bool is_local = entry.line < LOCAL_LINES, stores = access->action == ACCESS_STORE, slow = true;
@@ -80,6 +92,7 @@ static bool use_line(struct replay *replay, struct trace_entry entry, uint32_t w
         outcome->hit_sectors += count_sectors(wanted & ~missed);
         /* Stores go through, except that an L1 for local memory alone keeps them. */
         if (stores) missed = is_local && profile->coalescing != COALESCING_SECTORS ? 0 : wanted;
+        if (stores && is_narrow && !is_local) missed = sent_on(replay, cached, wanted, warp);
     }
     outcome->lines++;
     outcome->sectors += count_sectors(wanted);
@@ -98,8 +111,10 @@ static bool take_turns(struct replay *replay, struct cursor *cursors, uint32_t f
         if (cursor->at == cursor->end) continue;
         struct l1_outcome *outcome = &replay->outcomes[cursor->at->access];
         bool slow = false;
-        do slow |= use_line(replay, *cursor->at, warp);
-        while (!cursor->at++->ends_request);
+        int lines = 1;
+        while (!cursor->at[lines - 1].ends_request) lines++;
+        bool is_narrow = lines <= replay->measurement->launch.profile->l1_lines_per_pass;
+        while (lines--) slow |= use_line(replay, *cursor->at++, warp, is_narrow);
         outcome->requests++;
         outcome->slow_requests += slow;
         any = true;

@@ -14,6 +14,5 @@ struct l1_outcome {
 /* Fills in an outcome for each access, which start as zeros. */
 void l1_replay(const struct measurement *measurement, struct places *places, struct l1_outcome *outcomes);
 
-/* contention.c. Of the traces' atomics, the share that the busiest line gets, in updates that it must make
- * one after the other for each request. */
+/* contention.c. The cycles that the busiest slice of L2 spends on atomics, for each request of them. */
 double contention_per_request(const struct measurement *measurement);

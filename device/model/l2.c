@@ -17,6 +17,7 @@ enum {
 
 struct line {
     uint64_t number, block; /* The last to touch it. */
+    uint64_t near_since;    /* In l2.arrivals. */
     uint32_t sectors, dirty_words;
     struct line *prev, *next;
     UT_hash_handle hh;
@@ -29,7 +30,8 @@ struct open_row {
 struct l2 {
     const struct profile *profile;
     uint32_t limit;
-    size_t used, capacity;
+    size_t used, capacity, near_capacity;
+    uint64_t arrivals; /* Of lines among the near ones. */
     bool was_full;
     struct line *table, *by_age;
     uint64_t block; /* Whose touch it is, counted over all launches. */
@@ -46,6 +48,7 @@ struct l2 *l2_create(const struct profile *profile) {
     l2->profile = profile;
     l2->limit = limit;
     l2->capacity = capacity;
+    l2->arrivals = l2->near_capacity = (size_t)(profile->l2_near_percent / 100 * (double)capacity);
     return l2;
 }
 
@@ -97,6 +100,11 @@ static bool opens_row(struct l2 *l2, uint64_t line) {
 static void apply(struct l2 *l2, struct touch touch) {
     struct line *line = bring_in(l2, touch.line);
     uint32_t missed = touch.reads ? sectors_of(touch.words) & ~line->sectors : 0, fetched = missed;
+    if (l2->arrivals - line->near_since >= l2->near_capacity) {
+        l2->arrivals++;
+        l2->outcome.far_sectors += touch.reads ? count_sectors(sectors_of(touch.words) & ~missed) : 0;
+    }
+    line->near_since = l2->arrivals;
     if (missed) {
         if (l2->profile->l2_fetch_bytes > SECTOR_BYTES) fetched |= (missed & 5) << 1 | (missed & 10) >> 1;
         if (l2->profile->l2_fetch_bytes >= LINE_BYTES || l2->profile->coalescing == COALESCING_LINES)
@@ -113,11 +121,13 @@ static void apply(struct l2 *l2, struct touch touch) {
 /* Measuring may begin in the middle of a program, so what an L2 that has never been full lacks is taken to
  * have been there. */
 static struct l2_outcome take_outcome(struct l2 *l2, double scale) {
-    struct l2_outcome sampled = l2->was_full ? l2->outcome : (struct l2_outcome){0};
+    struct l2_outcome sampled =
+        l2->was_full ? l2->outcome : (struct l2_outcome){.far_sectors = l2->outcome.far_sectors};
     l2->outcome = (struct l2_outcome){0};
     scale *= 0x1p32 / l2->limit;
-    return (struct l2_outcome){sampled.missed_sectors * scale, sampled.dram_read_bytes * scale,
-                               sampled.dram_write_bytes * scale, sampled.dram_rows * scale};
+    return (struct l2_outcome){sampled.missed_sectors * scale, sampled.far_sectors * scale,
+                               sampled.dram_read_bytes * scale, sampled.dram_write_bytes * scale,
+                               sampled.dram_rows * scale};
 }
 
 static int by_block(const void *a, const void *b) {
@@ -144,13 +154,15 @@ static int by_number(const struct line *a, const struct line *b) {
 }
 
 /* Which block drew which task changes from run to run, and must not decide what later launches find. */
-static void age_by_address(struct l2 *l2, uint64_t first_block) {
+static void age_by_address(struct l2 *l2, uint64_t first_block, uint64_t first_arrival) {
     struct line *older = NULL, *touched = NULL, *line, *next;
     DL_FOREACH_SAFE (l2->by_age, line, next) {
         struct line **list = line->block < first_block ? &older : &touched;
         DL_APPEND(*list, line);
     }
     DL_SORT(touched, by_number);
+    l2->arrivals = first_arrival;
+    DL_FOREACH (touched, line) line->near_since = ++l2->arrivals;
     DL_CONCAT(older, touched);
     l2->by_age = older;
 }
@@ -163,13 +175,13 @@ struct l2_outcome l2_replay(struct l2 *l2, const struct measurement *measurement
     LL_FOREACH (measurement->runs, run) runs[count++] = run;
     qsort(runs, count, sizeof *runs, by_block);
     uint64_t wave = (uint64_t)launch->blocks_per_sm * launch->profile->sm_count;
-    uint64_t first_block = l2->block + NEAR_BLOCKS + 1;
+    uint64_t first_block = l2->block + NEAR_BLOCKS + 1, first_arrival = l2->arrivals;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && runs[end]->block / wave == runs[first]->block / wave) end++;
         replay_wave(l2, runs + first, end - first, first_block, places);
     }
     free(runs);
-    if (launch->sheet->balances) age_by_address(l2, first_block);
+    if (launch->sheet->balances) age_by_address(l2, first_block, first_arrival);
     return take_outcome(l2, 1 + (double)measurement->touches_dropped / (double)measurement->touches_kept);
 }
 

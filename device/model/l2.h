@@ -9,6 +9,7 @@ struct l2;
 /* Scaled from the sample to all lines. */
 struct l2_outcome {
     double missed_sectors; /* Asked for, and not there. */
+    double far_sectors;    /* Found, but too old to be in the asking SM's half too. */
     double dram_read_bytes, dram_write_bytes;
     double dram_rows; /* Accesses to DRAM that stream with no other. */
 };

@@ -35,7 +35,8 @@ struct pipe_cycles latency_pipe_cycles(const struct profile *profile, const stru
            multiply = sum->multiply / profile->multiply_lanes;
     double both =
         (sum->integer + sum->multiply + sum->either) / (profile->integer_lanes + profile->multiply_lanes);
-    return (struct pipe_cycles){.issue = recipe_issues(sum) / profile->issues_per_cycle,
+    /* An FP64 instruction takes two turns to issue. */
+    return (struct pipe_cycles){.issue = (recipe_issues(sum) + sum->fp64) / profile->issues_per_cycle,
                                 .fp32 = ABI_LANES *
                                         (sum->fp32 / profile->fp32_lanes + sum->half / profile->half_lanes),
                                 .fp64 = ABI_LANES * sum->fp64 / profile->fp64_lanes,
@@ -56,9 +57,13 @@ static double chain_cycles(const struct profile *profile, const struct recipe *r
            r->jumps * profile->branch_cycles + r->tensor * profile->tensor_cycles;
 }
 
-static void take_step(struct walk *walk, const struct sheet_step *step, double share, bool may_stall) {
+static void take_step(struct walk *walk, const struct sheet_step *step, double share, bool may_stall,
+                      bool is_predicated) {
     double start = walk->now, lasts = walk->chains[step->recipe];
-    for (int i = 0; i < STEP_SOURCES; i++) start = MAX(start, walk->ready[step->sources[i]]);
+    double delay = recipes[step->recipe].jumps && may_stall ? walk->profile->condition_cycles : 0;
+    for (int i = 0; i < STEP_SOURCES; i++) start = MAX(start, walk->ready[step->sources[i]] + delay);
+    /* The lanes that skip a step keep the earlier value. */
+    if (is_predicated && step->result) start = MAX(start, walk->ready[step->result] - lasts);
     if (step->recipe == RECIPE_ACCESS) {
         lasts = walk->accesses[step->access].cycles * share;
         walk->busy += walk->accesses[step->access].busy_cycles * share;
@@ -86,7 +91,8 @@ static uint32_t walk_stretch(struct walk *walk, uint32_t first, double weight, b
             const struct sheet_segment *segment = &walk->segments[at];
             double share = MIN(walk->turns[at] / walk->turns[first], 1);
             for (uint32_t i = 0; i < segment->step_count; i++)
-                take_step(walk, &walk->steps[segment->first_step + i], share, turn == head->unrolled);
+                take_step(walk, &walk->steps[segment->first_step + i], share, turn == head->unrolled,
+                          segment->issued_with != at);
             recipe_add(&sum, &segment->sum, 1);
         }
     double own_pipes = busiest_pipe(walk->profile, &sum) * walk->profile->sm_partitions;
@@ -131,9 +137,9 @@ bool latency_of_segments(const struct launch_facts *launch, const double *turns,
                         accesses,
                         cycles,
                         calloc(sheet->register_count, sizeof(double)),
-                        .most_loads = MIN(MAX(launch->registers / 2, FEWEST_IN_FLIGHT), MOST_IN_FLIGHT)};
+                        .most_loads = MIN(MAX(launch->registers / 3, FEWEST_IN_FLIGHT), MOST_IN_FLIGHT)};
     if (!walk.ready) return false;
-    double interval = profile->sm_partitions / profile->issues_per_cycle;
+    double interval = MAX(profile->sm_partitions / profile->issues_per_cycle, profile->warp_issue_cycles);
     for (int i = 0; i < RECIPE_COUNT; i++) {
         walk.chains[i] = chain_cycles(profile, &recipes[i]);
         walk.intervals[i] = recipe_issues(&recipes[i]) * interval;

@@ -42,7 +42,7 @@ enum { TRACE_ACCESS_BITS = 14, LOCAL_LINES = 1 << 20 /* Lines under this are of 
 /* A line that a request asked of L1. */
 struct trace_entry {
     uint64_t line : 40, sectors : 4, access : TRACE_ACCESS_BITS;
-    uint64_t repeats : 5; /* Of an atomic, less one. */
+    uint64_t repeats : 5; /* An atomic's passes over these sectors, less one. */
     uint64_t ends_request : 1;
 };
 
@@ -80,7 +80,7 @@ struct launch_facts {
     const struct sheet *sheet;
     uint64_t blocks;
     uint32_t block_warps, blocks_per_sm;
-    uint32_t registers, shared_bytes;
+    uint32_t registers, shared_bytes, local_bytes;
 };
 
 struct measurement {

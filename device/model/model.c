@@ -95,7 +95,7 @@ static double time_of(const struct measurement *measurement, const struct load *
     double launches_ns = (double)offspring->count * profile->child_launch_ns / CHILDREN_AT_ONCE;
     double chain_ns = (double)(offspring->longest_ns + offspring->tails_ns),
            own_ns = schedule_ns(measurement, load);
-    return MAX(own_ns, clocked_ns) + MAX(chain_ns, MAX(busiest_ns, launches_ns));
+    return MAX(own_ns, clocked_ns) + load->drain_ns + MAX(chain_ns, MAX(busiest_ns, launches_ns));
 }
 
 static void describe_demand(const struct measurement *measurement, const struct load *load,

@@ -47,7 +47,7 @@ struct transactions {
 
 struct transactions request_transactions(const struct profile *profile, const struct request *request,
                                          const struct line_use *lines, unsigned line_count, bool stores);
-/* The most lanes that name one address of a line. */
+/* The most lanes that name one address of a sector, summed over a line. */
 uint32_t request_repeats(const struct request *request, uint64_t line);
 
 /* banks.c */

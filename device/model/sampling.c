@@ -12,7 +12,8 @@ enum {
     FEWEST_TOUCHES = 1024,
     FIRST_ROOM = 64,
     NARROWEST_WINDOW = 8,
-    RETRY_WAVEFRONTS = 3, /* A load and a compare-and-swap. */
+    RETRY_WAVEFRONTS = 4, /* A load and a compare-and-swap, */
+    LOST_WAVEFRONTS = 8,  /* and what it takes on top when another lane has won. */
 };
 
 void sampling_begin(struct meter *meter) {
@@ -97,7 +98,12 @@ void meter_request(struct meter *meter, uint32_t number, enum space space, const
         struct wavefronts made = request_wavefronts(meter->measurement->launch.profile, request,
                                                     access->action == ACCESS_ATOMIC && !access->combined);
         tally.shared_requests = 1;
-        tally.wavefronts = made.count * (access->retries ? RETRY_WAVEFRONTS : 1);
+        tally.wavefronts = made.count;
+        if (access->retries) {
+            uint32_t apart = request_wavefronts(meter->measurement->launch.profile, request, false).count;
+            tally.wavefronts =
+                made.count * RETRY_WAVEFRONTS + (made.count - MIN(apart, made.count)) * LOST_WAVEFRONTS;
+        }
         tally.needed_wavefronts = access->action == ACCESS_ATOMIC ? tally.wavefronts : made.needed;
     } else if (access->space == SPACE_CONSTANT) {
         tally.wavefronts = request_distinct_addresses(request);

@@ -2,15 +2,18 @@
  *
  * A block is held up by its own latency, and by queues at all that it shares with others. Where one of those
  * is much the longest it is the answer, as in a roofline; where several are alike they overlap only in part.
- * The cube root of the sum of their cubes has both ends right, and fits the recordings between. Barriers keep
- * a block's warps in step, so that only other blocks can use what it leaves idle: with few of them, the power
- * falls towards two. */
+ * A root of the sum of their powers has both ends right, and fits the recordings between. The power is lower
+ * where less is left to overlap with: in the last wave, and where barriers keep the warps of few blocks in
+ * step. */
 #include "device/model/schedule.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
+#define POWER 2.75
+#define LAST_POWER 2.4
+#define IN_STEP_LOSS 0.8
 #define UNEVEN 1.2 /* Blocks are simulated one by one if the largest is this much above the mean. */
 
 /* What an average block takes of each thing that can overlap with the others. */
@@ -33,10 +36,8 @@ static struct block_load per_block(const struct launch_facts *launch, const stru
         launch->sheet->has_barriers};
 }
 
-static double cube(double x) { return x * x * x; }
-
 /* How long an average block lives among `here` on its SM, and `everywhere` on the device. */
-static double lifetime_ns(const struct block_load *load, double here, double everywhere) {
+static double lifetime_ns(const struct block_load *load, double here, double everywhere, double power) {
     double warps = here * load->warps, per_scheduler = ceil(warps / load->partitions);
     double compute = here * load->compute_ns * per_scheduler * load->partitions / warps,
            l1 = here * load->l1_ns;
@@ -44,24 +45,28 @@ static double lifetime_ns(const struct block_load *load, double here, double eve
     /* A warp's latency has its own turns in it already. */
     double parts[] = {load->latency_ns, compute * (1 - 1 / per_scheduler), l1 * (1 - 1 / warps), memory,
                       everywhere * load->dispatch_ns};
-    double power = load->in_step ? 3 - 1 / sqrt(here) : 3, sum = 0;
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        sum += load->in_step ? pow(parts[i], power) : cube(parts[i]);
+    double sum = 0;
+    if (load->in_step) power -= IN_STEP_LOSS / sqrt(here);
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) sum += pow(parts[i], power);
     double overlapped = pow(sum, 1 / power);
     return MAX(overlapped, MAX(compute, l1));
 }
 
 double schedule_block_ns(const struct launch_facts *launch, const struct load *load) {
     struct block_load block = per_block(launch, load, launch->blocks);
-    return lifetime_ns(&block, 1, 1);
+    return lifetime_ns(&block, 1, 1, POWER);
 }
 
 double schedule_even_ns(const struct launch_facts *launch, const struct load *load, uint64_t blocks) {
     struct block_load block = per_block(launch, load, blocks);
     uint64_t sms = launch->profile->sm_count, wave = sms * launch->blocks_per_sm;
-    uint64_t waves = blocks / wave, rest = blocks % wave, most_of_rest = howmany(rest, sms);
-    return (waves ? (double)waves * lifetime_ns(&block, launch->blocks_per_sm, (double)wave) : 0) +
-           (rest ? lifetime_ns(&block, (double)most_of_rest, (double)rest) : 0);
+    uint64_t earlier_waves = (blocks - 1) / wave, rest = blocks - earlier_waves * wave;
+    double last_ns = lifetime_ns(&block, (double)howmany(rest, sms), (double)rest, LAST_POWER);
+    double full_ns =
+        earlier_waves ? lifetime_ns(&block, launch->blocks_per_sm, (double)wave, POWER) : last_ns;
+    /* The first wave starts all at once, so nothing hides what comes before its loops. */
+    double start_ns = load->once_ns * (1 - pow(block.latency_ns / full_ns, POWER - 1));
+    return start_ns + (double)earlier_waves * full_ns + last_ns;
 }
 
 /* An SM's blocks all advance at one rate. Sizes are in average blocks. */
@@ -75,7 +80,7 @@ static void plan(struct sm *sm, const struct block_load *load, double now_ns, ui
     sm->first_left = sm->next_ns = INFINITY;
     if (!sm->count) return;
     for (uint32_t i = 0; i < sm->count; i++) sm->first_left = MIN(sm->first_left, sm->left[i]);
-    sm->lifetime_ns = lifetime_ns(load, sm->count, (double)running);
+    sm->lifetime_ns = lifetime_ns(load, sm->count, (double)running, POWER);
     sm->next_ns = now_ns + sm->first_left * sm->lifetime_ns;
 }
 
@@ -122,8 +127,9 @@ double schedule_ns(const struct measurement *measurement, const struct load *loa
     double *sizes = (double *)(sms + sm_count), earlier = blocks,
            wave = (double)(sm_count * launch->blocks_per_sm);
     struct block_load block = per_block(launch, load, launch->blocks);
-    double full_ns = lifetime_ns(&block, ceil(MIN(wave, blocks) / (double)sm_count), MIN(wave, blocks));
-    double by_path = cube(block.latency_ns / full_ns);
+    double full_ns =
+        lifetime_ns(&block, ceil(MIN(wave, blocks) / (double)sm_count), MIN(wave, blocks), POWER);
+    double by_path = pow(block.latency_ns / full_ns, POWER);
     for (uint64_t i = 0; i < count; i++) {
         const struct block_size *size = &measurement->sizes[i];
         sizes[i] = by_path * (double)size->path / path + (1 - by_path) * (double)size->work / work;

@@ -8,7 +8,8 @@ struct load {
     /* For the whole launch: the time of one SM for the bounds from BOUND_ISSUE to BOUND_L1, and the time of
      * the device for the others. BOUND_LATENCY is that of an average block that has the device to itself. */
     double ns[BOUND_COUNT];
-    double once_ns; /* The same latency if no loop turned twice. */
+    double once_ns;  /* The same latency if no loop turned twice. */
+    double drain_ns; /* After its last block. */
 };
 
 static inline bool bound_is_per_sm(enum bound bound) { return bound >= BOUND_ISSUE && bound <= BOUND_L1; }

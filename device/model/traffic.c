@@ -5,7 +5,8 @@
 
 #include "device/timeline/timeline.h"
 
-enum { CYCLES_PER_PASS = 2 /* What each pass after the first adds to an access's latency. */ };
+#define L2_POWER 1.6 /* Reads and writes overlap in part; see schedule.c. */
+enum { CYCLES_PER_PASS = 3 /* What each pass after the first adds to an access's latency. */ };
 
 static struct tally assumed(const struct sheet_access *access) {
     uint64_t lines = howmany(access->bytes, WORD_BYTES), sectors = access->bytes;
@@ -14,8 +15,9 @@ static struct tally assumed(const struct sheet_access *access) {
                               .shared_requests = access->space == SPACE_SHARED,
                               .wavefronts = lines,
                               .needed_wavefronts = lines};
-    /* A waiting loop polls one flag. */
-    if (access->skips_l1) lines = sectors = 1;
+    /* A waiting loop polls one flag, or one for each lane. */
+    if (access->skips_l1)
+        lines = sectors = access->form == SLOT_LANES && access->action == ACCESS_ATOMIC ? ABI_LANES : 1;
     struct tally tally = {.turns = 1, .transactions = lines, .passes = lines};
     if (access->space == SPACE_LOCAL) {
         tally.local_requests = 1;
@@ -86,6 +88,26 @@ void traffic_spread_banks(const struct sheet *sheet, struct memory_use *use) {
         if (traffic->shared_requests) traffic->wavefronts = traffic->needed_wavefronts;
 }
 
+/* The local memory of the resident threads competes for L2 with all else that passes during their lives. */
+static void add_spills(const struct launch_facts *launch, const struct memory_use *use,
+                       struct memory_totals *sum) {
+    double loaded = 0, stored = 0, global = 0;
+    for (uint32_t i = 0; i < launch->sheet->access_count; i++) {
+        bool stores = launch->sheet->accesses[i].action == ACCESS_STORE;
+        *(!use->accesses[i].local_requests ? &global
+          : stores                         ? &stored
+                                           : &loaded) += use->accesses[i].l2_sectors * SECTOR_BYTES;
+    }
+    double blocks = (double)launch->blocks,
+           resident = MIN(launch->blocks_per_sm * launch->profile->sm_count / blocks, 1);
+    double frames = MIN(stored, blocks * launch->block_warps * ABI_LANES * launch->local_bytes);
+    double live = (frames + MIN(global, sum->dram_read_bytes + sum->dram_write_bytes)) * resident;
+    if (!frames || live <= launch->profile->l2_usable_bytes) return;
+    sum->spilled_share = 1 - launch->profile->l2_usable_bytes / live;
+    sum->dram_read_bytes += sum->spilled_share * loaded;
+    sum->dram_write_bytes += sum->spilled_share * stored;
+}
+
 struct memory_totals traffic_totals(const struct launch_facts *launch, const struct memory_use *use) {
     struct memory_totals sum = {0};
     double sparse_lines = 0;
@@ -109,6 +131,7 @@ struct memory_totals traffic_totals(const struct launch_facts *launch, const str
         sum.dram_read_bytes = reads * SECTOR_BYTES;
         sum.dram_write_bytes = writes * SECTOR_BYTES;
         sum.dram_rows = sparse_lines;
+        sum.spilled_share = 1;
         return sum;
     }
     /* A small launch can meet more than its share of sampled lines. */
@@ -117,6 +140,8 @@ struct memory_totals traffic_totals(const struct launch_facts *launch, const str
     sum.dram_read_bytes = MIN(use->l2.dram_read_bytes, possible);
     sum.dram_write_bytes = MIN(use->l2.dram_write_bytes, possible);
     sum.dram_rows = MIN(use->l2.dram_rows, 2 * possible / LINE_BYTES);
+    sum.far_sectors = MIN(use->l2.far_sectors, reads - sum.missed_sectors);
+    add_spills(launch, use, &sum);
     return sum;
 }
 
@@ -136,7 +161,7 @@ static double l2_ns(const struct profile *profile, const struct memory_totals *s
                        sum->read_lines / profile->l2_reads_per_cycle * cycle_ns);
     double writes = MAX(sum->write_sectors * SECTOR_BYTES / profile->l2_write_gbps,
                         sum->write_lines / profile->l2_writes_per_cycle * cycle_ns);
-    return reads + writes + atomics;
+    return pow(pow(reads, L2_POWER) + pow(writes + atomics, L2_POWER), 1 / L2_POWER);
 }
 
 static double link_ns(const struct profile *profile, const struct memory_use *use,
@@ -150,28 +175,38 @@ static double link_ns(const struct profile *profile, const struct memory_use *us
            (use->migrated_bytes ? profile->page_fault_ns : 0);
 }
 
+static double chance_of_any(double chance, double tries) { return 1 - pow(1 - chance, tries); }
+
 /* A warp waits for the slowest line of all the loads that it has in flight. */
-static double far_cycles(const struct profile *profile, const struct sheet_access *access,
-                         const struct traffic *traffic, double l2_miss_share) {
+static double far_cycles(const struct launch_facts *launch, const struct sheet_access *access,
+                         const struct traffic *traffic, const struct memory_totals *sum) {
+    const struct profile *profile = launch->profile;
     double near = access->action == ACCESS_FETCH ? profile->texture_cycles : profile->l1_cycles;
-    double requests = traffic->requests + traffic->local_requests;
+    double requests = traffic->requests + traffic->local_requests,
+           reads = MAX(sum->read_sectors + sum->atomic_sectors, 1);
     double lines = MAX(traffic->l2_lines / requests * traffic->far_loads, 1);
-    double from_dram = traffic->requests ? 1 - pow(1 - l2_miss_share, lines) : !profile->l2_usable_bytes;
-    double beyond = profile->l2_cycles + from_dram * (profile->dram_cycles - profile->l2_cycles);
+    double missing = traffic->requests ? sum->missed_sectors / reads : sum->spilled_share;
+    double from_dram = chance_of_any(missing, lines),
+           from_far = chance_of_any(sum->far_sectors / reads, lines);
+    double found = profile->l2_cycles + from_far * profile->l2_far_cycles;
+    double beyond = found + from_dram * (profile->dram_cycles - found) +
+                    profile->dram_spread_cycles * log2(MAX(lines * missing, 1));
     if (traffic->remote_sectors)
         beyond += traffic->remote_sectors / traffic->l2_sectors * (profile->zero_copy_cycles - beyond);
-    return near + traffic->slow_share * MAX(beyond - profile->l1_cycles, 0);
+    return near +
+           chance_of_any(traffic->slow_share, traffic->far_loads) * MAX(beyond - profile->l1_cycles, 0);
 }
 
-static struct access_time time_of(const struct profile *profile, const struct sheet_access *access,
-                                  const struct traffic *traffic, double l2_miss_share) {
+static struct access_time time_of(const struct launch_facts *launch, const struct sheet_access *access,
+                                  const struct traffic *traffic, const struct memory_totals *sum) {
+    const struct profile *profile = launch->profile;
     if (!traffic->turns) return (struct access_time){0};
     double passes = (traffic->passes + traffic->wavefronts) / traffic->turns;
     double shared = traffic->shared_requests, far = traffic->requests + traffic->local_requests;
     struct access_time time = {profile->constant_cycles, passes * profile->constant_address_cycles};
     if (shared + far) {
         time.cycles = (shared * profile->shared_cycles * (access->retries ? passes : 1) +
-                       (far ? far * far_cycles(profile, access, traffic, l2_miss_share) : 0)) /
+                       (far ? far * far_cycles(launch, access, traffic, sum) : 0)) /
                       (shared + far);
         time.busy_cycles = MAX(passes * profile->wavefront_cycles, ABI_LANES / profile->load_store_lanes);
     }
@@ -185,20 +220,21 @@ void traffic_load(const struct launch_facts *launch, const struct memory_use *us
                   struct access_time *times) {
     const struct profile *profile = launch->profile;
     struct memory_totals sum = traffic_totals(launch, use);
-    double cycle_ns = 1e6 / profile->clock_khz, reads = sum.read_sectors + sum.atomic_sectors;
+    double cycle_ns = 1e6 / profile->clock_khz;
     for (uint32_t i = 0; i < launch->sheet->access_count; i++) {
         const struct sheet_access *access = &launch->sheet->accesses[i];
         const struct traffic *traffic = &use->accesses[i];
-        times[i] = time_of(profile, access, traffic, reads ? sum.missed_sectors / reads : 0);
+        times[i] = time_of(launch, access, traffic, &sum);
         load->ns[access->space == SPACE_CONSTANT ? BOUND_CONSTANT : BOUND_L1] +=
             times[i].busy_cycles * traffic->turns * cycle_ns;
         if (access->action == ACCESS_FETCH)
             load->ns[BOUND_TEXTURE] += traffic->turns * ABI_LANES / profile->texture_lanes * cycle_ns;
     }
+    if (sum.write_sectors + sum.atomic_sectors) load->drain_ns = profile->drain_cycles * cycle_ns;
     double port_bytes = MAX(sum.read_sectors, sum.write_sectors + sum.atomic_sectors) * SECTOR_BYTES;
     load->ns[BOUND_L1] = MAX(load->ns[BOUND_L1], port_bytes / profile->l2_port_bytes * cycle_ns);
     load->ns[BOUND_L2] = l2_ns(profile, &sum, cycle_ns);
-    load->ns[BOUND_ATOMICS] = use->contention * sum.atomic_requests * profile->same_address_cycles * cycle_ns;
+    load->ns[BOUND_ATOMICS] = use->contention * sum.atomic_requests * cycle_ns;
     load->ns[BOUND_DRAM] = dram_ns(profile, &sum);
     load->ns[BOUND_LINK] = link_ns(profile, use, &sum);
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# model_cost.sh PROGRAM [REPEATS]: for each kernel of build/tests/model/kernels or build/tests/bench/applications, how
+# model_cost.sh PROGRAM [REPEATS]: for each kernel of build/tests/model/kernels or tuned, how
 # much longer it takes here in a program that times itself than in one that does not. Run it from the project's root.
 set -euo pipefail
 

@@ -1,3 +1,6 @@
-softwarp_cuda_program(model_kernels kernels SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu FLAGS -O2)
+foreach(name kernels mechanisms tuned held_out)
+  softwarp_cuda_program(model_${name} ${name} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu FLAGS -O2 --extended-lambda
+                        DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/timing.h ${CMAKE_CURRENT_SOURCE_DIR}/applications.h)
+endforeach()
 softwarp_cuda_program(model_effects effects SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/effects.cu FLAGS -O2 -rdc=true)
 softwarp_script_tests(model ${CMAKE_CURRENT_SOURCE_DIR}/model_test.sh)

@@ -27,6 +27,17 @@ counter() {
 
 within() { expect_true "$(value "$1") >= $2 && $(value "$1") <= $3"; }
 
+# recorded PROGRAM BAR
+recorded() {
+    capture "$softwarp" run -- "$BUILD/tests/model/$1"
+    expect_recorded "$SOURCE/tests/model/$1.csv" "$2"
+}
+
+test_recorded_mechanisms() { recorded mechanisms 12; }
+test_recorded_tuned() { recorded tuned 12; }
+# Single cases stay hidden, so that nobody tunes by them.
+test_recorded_held_out() { recorded held_out 20 | tail -n 1; }
+
 # Each metric has a relative and an absolute tolerance, and is right within either.
 test_recorded_kernels() {
     capture "$softwarp" profile --csv counters.csv -- "$BUILD/tests/model/kernels"

@@ -14,10 +14,13 @@ expect_recorded() {
             missing += !($1 in ours)
             error = 100 * (ours[$1] - $2) / $2
             printf "%-36s %10.2f %10.2f %+6.1f%%\n", $1, $2, ours[$1], error
-            sum += error < 0 ? -error : error
+            if (error < 0) error = -error
+            sum += error
+            near += error <= 20
+            if (error > worst) worst = error
         }
         END {
-            printf "mean error %.1f%%\n", sum / (FNR - 1)
+            printf "mean error %.1f%%, worst %.0f%%, %d of %d within 20%%\n", sum / (FNR - 1), worst, near, FNR - 1
             exit missing || sum / (FNR - 1) > bar
         }' stdout "$1"
 }

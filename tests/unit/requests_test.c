@@ -76,6 +76,20 @@ static void h100_goes_by_sectors(void) {
     CU_ASSERT_EQUAL(transactions(strided(4, 0, 132), false).passes, 8);
 }
 
+/* As in tests/model/mechanisms.csv. */
+static void wide_loads_meet_in_banks_by_quarters(void) {
+    load("h100");
+    CU_ASSERT_EQUAL(transactions(strided(16, 0, 16), false).passes, 4);
+    CU_ASSERT_EQUAL(transactions(rows(16, 0, 128, 2, 16), false).passes, 8);
+}
+
+static void atomics_pass_over_each_sector(void) {
+    struct request apart = strided(4, 0, 4), together = strided(4, 0, 0), pairs = rows(4, 0, 4, 16, 0);
+    CU_ASSERT_EQUAL(request_repeats(&apart, 0), 4);
+    CU_ASSERT_EQUAL(request_repeats(&together, 0), 32);
+    CU_ASSERT_EQUAL(request_repeats(&pairs, 0), 2 * 2);
+}
+
 static void padding_frees_a_tile_of_conflicts(void) {
     load("g80");
     CU_ASSERT_EQUAL(wavefronts(rows(4, 0, 16 * 4, 16, 4)), 2 * 16);
@@ -108,4 +122,4 @@ static void wide_words(void) {
 
 UNIT_TESTS(UNIT(g80_needs_alignment_and_order), UNIT(gt200_goes_by_segments), UNIT(fermi_loads_whole_lines),
            UNIT(h100_goes_by_sectors), UNIT(padding_frees_a_tile_of_conflicts), UNIT(broadcasts),
-           UNIT(wide_words));
+           UNIT(wide_words), UNIT(wide_loads_meet_in_banks_by_quarters), UNIT(atomics_pass_over_each_sector));
