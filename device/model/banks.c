@@ -4,9 +4,21 @@
 
 #include "device/model/request.h"
 
+/* Words that lie this close together cannot share a bank. */
+static bool are_close(const struct request *request, uint32_t lanes, uint32_t banks) {
+    uint32_t low = UINT32_MAX, high = 0;
+    for (uint32_t lane = 0; lane < ABI_LANES; lane++) {
+        uint32_t word = (uint32_t)request->addresses[lane] / WORD_BYTES, active = -(lanes >> lane & 1);
+        low = MIN(low, word | ~active);
+        high = MAX(high, word & active);
+    }
+    return high - low < banks;
+}
+
 /* The most distinct words that the lanes want of one bank. */
 static uint32_t deepest_bank(const struct profile *profile, const struct request *request, uint32_t lanes,
                              bool one_by_one) {
+    if (!one_by_one && are_close(request, lanes, (uint32_t)profile->shared_banks)) return 1;
     uint32_t wanting[ABI_LANES] = {0}, deepest = 0; /* For each bank, a lane for each word. */
     unsigned shift = profile->bank_bytes > WORD_BYTES ? 3 : 2,
              last_bank = profile->shared_banks > 16 ? 31 : 15;

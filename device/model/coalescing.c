@@ -1,14 +1,35 @@
 /* From a warp's global addresses to transactions, by the rules that the programming guide of each generation
  * gives under "Global Memory". */
+#include <immintrin.h>
 #include <sys/param.h>
 
 #include "device/model/request.h"
 
-enum { HALF_WARP = ABI_LANES / 2 };
+enum { HALF_WARP = ABI_LANES / 2, MANY_LANES = 8 };
+
+/* Takes the first lane's line and all lanes in it at once. Returns those lanes. */
+static uint32_t take_line(const struct request *request, uint32_t lanes, struct line_use *use) {
+    uint64_t line = request->addresses[__builtin_ctz(lanes)] >> LINE_SHIFT,
+             first = words_at(0, request->bytes);
+    __m256i found = {0}, numbers = {0, 1, 2, 3};
+    uint32_t taken = 0;
+    for (uint32_t lane = 0; lane < ABI_LANES; lane += 4) {
+        __m256i addresses = _mm256_loadu_si256((const __m256i *)&request->addresses[lane]);
+        __m256i within = (addresses & -LINE_BYTES) == (long long)(line << LINE_SHIFT);
+        within &= -(_mm256_srlv_epi64(_mm256_set1_epi64x(lanes >> lane), numbers) & 1);
+        found |= within & _mm256_sllv_epi64(_mm256_set1_epi64x((long long)first),
+                                            _mm256_srli_epi64(addresses & (LINE_BYTES - 1), 2));
+        taken |= (uint32_t)_mm256_movemask_pd((__m256d)within) << lane;
+    }
+    *use = (struct line_use){line, (uint32_t)(found[0] | found[1] | found[2] | found[3])};
+    return taken;
+}
 
 static unsigned lines_of(const struct request *request, uint32_t lanes, struct line_use *lines) {
     unsigned count = 0, at = 0;
     uint64_t seen = 0, line = UINT64_MAX; /* A bit for each line's hash, which spares most searches. */
+    for (uint32_t taken = lanes; lanes && __builtin_popcount(taken) >= MANY_LANES; lanes &= ~taken)
+        taken = take_line(request, lanes, &lines[count++]);
     uint32_t words = 0;
     FOR_EACH_LANE (lanes, lane) {
         uint64_t address = request->addresses[lane];

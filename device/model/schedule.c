@@ -73,6 +73,7 @@ double schedule_even_ns(const struct launch_facts *launch, const struct load *lo
 struct sm {
     double *left;
     uint32_t count;
+    uint64_t planned_count, planned_running; /* What its lifetime was worked out for. */
     double lifetime_ns, first_left, next_ns;
 };
 
@@ -80,7 +81,10 @@ static void plan(struct sm *sm, const struct block_load *load, double now_ns, ui
     sm->first_left = sm->next_ns = INFINITY;
     if (!sm->count) return;
     for (uint32_t i = 0; i < sm->count; i++) sm->first_left = MIN(sm->first_left, sm->left[i]);
-    sm->lifetime_ns = lifetime_ns(load, sm->count, (double)running, POWER);
+    if (sm->planned_count != sm->count || sm->planned_running != running)
+        sm->lifetime_ns = lifetime_ns(load, sm->count, (double)running, POWER);
+    sm->planned_count = sm->count;
+    sm->planned_running = running;
     sm->next_ns = now_ns + sm->first_left * sm->lifetime_ns;
 }
 
