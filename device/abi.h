@@ -58,8 +58,15 @@ union abi_plane {
     double f64[ABI_LANES];
 };
 
+/* Global addresses that lie side by side in the host's memory too. */
+struct extent {
+    uint64_t address, bytes;
+    char *host;
+};
+
 struct abi_block {
     char *const *pages;
+    const struct extent *extent; /* The one that a service met last. */
     char *shared;
     const char *constants, *parameters;
     const char *zeros; /* As many as one access can load. */
@@ -86,6 +93,9 @@ struct abi_warp {
     uint64_t *turns; /* Measured code counts here how often it runs each segment. */
     struct abi_strand *step;  /* See ABI_STEPPED. */
     struct site_pass *passes; /* For checked code; see device/check/site.h. */
+    struct abi_warp *beside;  /* The next of a strip, */
+    uint32_t ends_row;        /* and 1 if that is in the next block along x. */
+    uint32_t lanes;           /* Those that the block's size fills. */
     uint32_t alive, index;
     _Alignas(64) uint32_t thread[3][ABI_LANES];
     uint32_t members[ABI_LANES]; /* For lanes parked by WAIT_LANES: whom each waits for, */
@@ -139,7 +149,7 @@ struct abi_kernel {
     uint32_t static_shared_bytes, dynamic_shared_offset, stack_bytes;
     uint32_t instructions;
     bool is_quick;    /* Not optimised. */
-    bool is_straight; /* It has no loop and no call. */
+    bool runs_strips; /* It takes `stack` as the number of further warps to run, by abi_warp.beside. */
     bool waits, spins, grows_stack, uses_clusters, reads_clock;
 };
 

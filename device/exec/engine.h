@@ -62,7 +62,6 @@ struct warp {
     struct warp_watch *watch; /* NULL unless its code is checked; so for a team and a grid. */
     struct strand *strands;   /* The parked ones. */
     char *frame;              /* The kernel's own. */
-    uint32_t lanes;           /* Those that the block's size fills. */
     bool started;
     bool arrived;           /* At a barrier that still holds it. */
     uint64_t cluster_phase; /* The phase of the cluster's barrier that it last arrived for. */
@@ -92,12 +91,6 @@ struct block {
 struct spares {
     size_t bytes;
     struct spare *free, *all;
-};
-
-/* Global addresses that lie side by side in the host's memory too. */
-struct extent {
-    uint64_t address, bytes;
-    char *host;
 };
 
 struct team {
@@ -184,6 +177,7 @@ void lockstep_run(struct block *block);
 
 /* strips.c */
 bool strips_suit(const struct grid *grid);
+void strips_link(const struct grid *grid, struct warp *warps);
 /* In place of team_run: runs the started block and some of those after it. Returns how many in all. */
 uint64_t strip_run(struct team *team, uint64_t most);
 

@@ -151,7 +151,7 @@ bool warp_run(struct warp *warp) {
     uint32_t runs = !warp->started;
     if (!warp->started) {
         warp->started = true;
-        if (warp->block->team->grid->code->entry(&warp->abi, warp->lanes, NULL, warp->frame, 0) ==
+        if (warp->block->team->grid->code->entry(&warp->abi, warp->abi.lanes, NULL, warp->frame, 0) ==
             ABI_STEPPED)
             strand_from_step(warp, WAIT_BARRIER);
     }

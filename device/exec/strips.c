@@ -7,40 +7,37 @@
 
 #include "device/exec/engine.h"
 
-enum { LONGEST_STRIP = 64 };
+enum { LONGEST_STRIP = 256 };
 
 bool strips_suit(const struct grid *grid) {
     const struct abi_kernel *code = grid->code;
-    return code->is_straight && !code->waits && !code->spins && !code->note_run && !grid->measurement &&
-           !grid->watch && !grid->shuffles && grid->model.cluster_blocks == 1 && !code->static_shared_bytes &&
-           !grid->model.dynamic_shared_bytes;
+    return code->runs_strips && !code->note_run && !grid->measurement && !grid->watch && !grid->shuffles &&
+           grid->model.cluster_blocks == 1 && !code->static_shared_bytes && !grid->model.dynamic_shared_bytes;
 }
 
-static inline void enter_block(struct abi_block *abi, uint32_t x, uint32_t sm) {
-    abi->index[0] = abi->cluster_index[0] = x;
-    abi->sm = sm;
+/* Those that lie side by side. */
+static uint32_t warps_of_row(const struct grid *grid) {
+    uint32_t width = grid->model.threads[0];
+    return width % ABI_LANES == 0 ? width / ABI_LANES : width > ABI_LANES ? grid->block_warps : 1;
 }
 
-static inline void run_warp(abi_function *entry, struct warp *warp) {
-    warp->abi.alive = warp->lanes;
-    entry(&warp->abi, warp->lanes, NULL, NULL, 0);
+/* Without strips, a call still runs all warps of one block. */
+void strips_link(const struct grid *grid, struct warp *warps) {
+    uint32_t row = strips_suit(grid) ? warps_of_row(grid) : grid->block_warps;
+    for (uint32_t index = 0; index < grid->block_warps; index++) {
+        warps[index].abi.ends_row = (index + 1) % row == 0;
+        warps[index].abi.beside = &warps[index + 1 - (warps[index].abi.ends_row ? row : 0)].abi;
+    }
 }
 
 static __attribute__((noinline)) void run_rows(struct team *team, uint32_t count) {
     const struct grid *grid = team->grid;
-    abi_function *entry = grid->code->entry;
-    struct abi_block *abi = &team->blocks->abi;
-    uint32_t first = abi->index[0], first_sm = abi->sm, sm_count = abi->sm_count;
-    /* Of the warps that lie side by side. */
-    uint32_t row_warps = abi->threads[0] % ABI_LANES ? (abi->threads[0] > ABI_LANES ? grid->block_warps : 1)
-                                                     : abi->threads[0] / ABI_LANES;
-    for (struct warp *row = team->blocks->warps; row < team->blocks->warps + grid->block_warps;
-         row += row_warps)
-        for (uint32_t x = first, sm = first_sm; x < first + count;
-             x++, sm = sm + 1 == sm_count ? 0 : sm + 1) {
-            enter_block(abi, x, sm);
-            for (struct warp *warp = row; warp < row + row_warps; warp++) run_warp(entry, warp);
-        }
+    struct block *block = team->blocks;
+    uint32_t first = block->abi.index[0], row = warps_of_row(grid);
+    for (uint32_t index = 0; index < grid->block_warps; index += row) {
+        block->abi.index[0] = first;
+        grid->code->entry(&block->warps[index].abi, 0, NULL, NULL, count * row - 1);
+    }
 }
 
 uint64_t strip_run(struct team *team, uint64_t most) {

@@ -28,7 +28,7 @@ static void number_threads(const struct grid *grid, struct warp *warps) {
     for (uint32_t thread = 0; thread < grid->block_warps * ABI_LANES; thread++) {
         struct warp *warp = &warps[thread / ABI_LANES];
         for (int axis = 0; axis < 3; axis++) warp->abi.thread[axis][thread % ABI_LANES] = position[axis];
-        warp->lanes |= (uint32_t)(thread < grid->block_threads) << thread % ABI_LANES;
+        warp->abi.lanes |= (uint32_t)(thread < grid->block_threads) << thread % ABI_LANES;
         for (int axis = 0; axis < 3 && ++position[axis] == grid->model.threads[axis]; axis++)
             position[axis] = 0;
     }
@@ -60,6 +60,7 @@ static void lay_out_block(struct layout *layout, struct grid *grid, struct team 
     struct block *block = &team->blocks[rank];
     *block = (struct block){.abi = grid->model, .team = team, .warps = warps};
     block->abi.shared = (char *)memset(shared, 0, shared_bytes) + ABI_SHARED_MARGIN;
+    block->abi.extent = team->extents;
     block->abi.rank = rank;
     block->abi.shared_base = code->uses_clusters ? rank << ABI_RANK_SHIFT : 0;
     split_index(rank, grid->model.cluster, block->abi.index_in_cluster);
@@ -74,6 +75,7 @@ static void lay_out_block(struct layout *layout, struct grid *grid, struct team 
         if (code->waits) warps[index].abi.step = (struct abi_strand *)(steps + index * step_bytes);
     }
     number_threads(grid, warps);
+    if (code->runs_strips) strips_link(grid, warps);
 }
 
 static struct team *lay_out(struct layout *layout, struct grid *grid) {
@@ -154,7 +156,7 @@ void team_start(struct team *team, uint64_t index) {
         FOR_EACH_LANE (block->barriers_in_use, barrier) block->barriers[barrier] = (struct barrier){0};
         block->barriers_in_use = 0;
         for (struct warp *warp = block->warps; warp < block->warps + grid->block_warps; warp++) {
-            warp->abi.alive = warp->lanes;
+            warp->abi.alive = warp->abi.lanes;
             warp->started = false;
             warp->cluster_phase = 0;
             warp->erring_lanes = 0;
@@ -164,7 +166,7 @@ void team_start(struct team *team, uint64_t index) {
 
 static inline bool take_turn(const struct grid *grid, struct warp *warp) {
     if (grid->code->waits) return warp->abi.alive && !warp->arrived && warp_run(warp);
-    grid->code->entry(&warp->abi, warp->lanes, NULL, NULL, 0);
+    grid->code->entry(&warp->abi, warp->abi.lanes, NULL, NULL, 0);
     return false;
 }
 
@@ -185,9 +187,14 @@ static bool run_round(struct team *team) {
     const struct grid *grid = team->grid;
     if (grid->shuffles) return run_shuffled_round(team);
     bool ran = false;
-    for (struct block *block = team->blocks; block < team->blocks + grid->model.cluster_blocks; block++)
+    for (struct block *block = team->blocks; block < team->blocks + grid->model.cluster_blocks; block++) {
+        if (grid->code->runs_strips) {
+            grid->code->entry(&block->warps->abi, 0, NULL, NULL, grid->block_warps - 1);
+            continue;
+        }
         for (struct warp *warp = block->warps; warp < block->warps + grid->block_warps; warp++)
             ran |= take_turn(grid, warp);
+    }
     return ran;
 }
 

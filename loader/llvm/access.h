@@ -23,13 +23,36 @@ union abi_access access_detail(const struct emitter *e, const struct access *acc
  */
 struct reach access_reach(struct emitter *e, const struct access *access);
 
+struct window {
+    value start, bytes; /* Local memory has no start: its pointers are offsets. */
+};
+
+struct window access_window(const struct emitter *e, enum space space);
+
 /* rows.c. For an address that is uniform along each row, or that steps by a few elements. */
 bool access_fits_rows(const struct access *access);
 /* The active lanes that use one row of addresses, counted from its start. */
 value access_row_lanes(const struct emitter *e, const struct access *access, unsigned row);
 void access_rows(struct emitter *e, const struct access *access);
 
-/* addresses.c. Fills the first plane for a gather or scatter, and notes its form in the detail. */
+/* memory.c. What it loads is left in the planes, from the second on. */
+void access_by_service(struct emitter *e, const struct access *access);
+
+/* gathers.c. Returns false, having emitted nothing, if the access does not suit. */
+bool access_gather(struct emitter *e, const struct access *access);
+
+/* See abi_indexed. */
+struct indexing {
+    value base, indices;
+    value room; /* NULL if there is no jump. */
+    uint64_t scale;
+    enum abi_addressing addressing;
+    bool is_signed;
+};
+
+/* addresses.c. Returns whether the addresses have that form. */
+bool access_find_indexing(struct emitter *e, const struct access *access, struct indexing *form);
+/* Fills the first plane for a gather or scatter, and notes its form in the detail. */
 void access_put_addresses(struct emitter *e, const struct access *access, union abi_access *detail);
 
 /* prefetch.c. Takes the host pointer of each row, valid or not. */
@@ -37,3 +60,5 @@ void access_prefetch(struct emitter *e, const struct access *access, const value
 
 /* local.c. For a uniform address. */
 void access_local(struct emitter *e, const struct access *access);
+/* For any other. Returns false, having emitted nothing, if the access does not suit. */
+bool access_local_if_agreed(struct emitter *e, const struct access *access);

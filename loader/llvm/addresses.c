@@ -4,15 +4,8 @@
 
 enum { DEEPEST_LOOK = 8, LARGEST_SCALE = 1 << 24 };
 
-/* base + scale * indices */
-struct sum {
-    value base, indices;
-    uint64_t scale;
-    bool is_signed;
-};
-
 /* Adds factor * term to the sum, if the result still has its form. */
-static bool add_term(struct sum *sum, value term, uint64_t factor, int depth) {
+static bool add_term(struct indexing *sum, value term, uint64_t factor, int depth) {
     value scalar = v_scalar_in(term);
     if (scalar) {
         sum->base = v_add(sum->base, v_mul_n(scalar, factor));
@@ -42,31 +35,35 @@ static bool is_scale(const struct access *access, uint64_t scale) {
     return scale && scale <= LARGEST_SCALE && scale % access->bytes == 0;
 }
 
-void access_put_addresses(struct emitter *e, const struct access *access, union abi_access *detail) {
-    uint64_t offset = (uint64_t)e->instruction->sources[0].offset;
-    struct sum sum = {.base = v_i64(offset), .scale = (uint64_t)access->shape.stride};
+bool access_find_indexing(struct emitter *e, const struct access *access, struct indexing *form) {
+    uint64_t offset = (uint64_t)e->instruction->sources[0].offset, stride = (uint64_t)access->shape.stride;
     bool wide = access->space <= SPACE_GLOBAL;
-    if (!shape_varies(access->shape) && e->rows == 1 && is_scale(access, sum.scale)) {
-        detail->addressing = BY_STRIDE;
-    } else if (wide && add_term(&sum, emit_source_as(e, 0, TYPE_U64), 1, 0) && sum.indices &&
-               is_scale(access, sum.scale)) {
-        detail->addressing = BY_INDICES;
-    } else {
+    if (!shape_varies(access->shape) && e->rows == 1 && is_scale(access, stride)) {
+        *form = (struct indexing){
+            .base = v_zext(v_add_n(emit_source_base(e, 0, 0, wide ? TYPE_U64 : TYPE_U32), offset), 64),
+            .indices = v_lane_numbers(32),
+            .room = access->shape.jump ? emit_source_room(e, 0, 0) : NULL,
+            .scale = stride,
+            .addressing = BY_STRIDE};
+        return true;
+    }
+    *form = (struct indexing){.base = v_i64(offset), .addressing = BY_INDICES};
+    return wide && add_term(form, emit_source_as(e, 0, TYPE_U64), 1, 0) && form->indices &&
+           is_scale(access, form->scale);
+}
+
+void access_put_addresses(struct emitter *e, const struct access *access, union abi_access *detail) {
+    struct indexing form;
+    if (!access_find_indexing(e, access, &form)) {
         emit_put_plane(e, 0, emit_address_in_space(e, 0, access->space));
         return;
     }
-    value form = emit_plane(e, 0), room = v_i32(UINT32_MAX);
-    if (detail->addressing == BY_STRIDE) {
-        sum.base = v_zext(v_add_n(emit_source_base(e, 0, 0, wide ? TYPE_U64 : TYPE_U32), offset), 64);
-        if (access->shape.jump) {
-            room = emit_source_room(e, 0, 0);
-            v_store(v_i64(access->shape.jump), V_FIELD(form, struct abi_indexed, jump), 8);
-        }
-    } else {
-        detail->signed_indices = sum.is_signed;
-        emit_put_plane(e, 0, sum.indices);
-    }
-    v_store(sum.base, V_FIELD(form, struct abi_indexed, base), 8);
-    v_store(v_i32(sum.scale), V_FIELD(form, struct abi_indexed, scale), 4);
-    v_store(room, V_FIELD(form, struct abi_indexed, room), 4);
+    detail->addressing = form.addressing;
+    detail->signed_indices = form.is_signed;
+    value plane = emit_plane(e, 0);
+    if (form.addressing == BY_INDICES) emit_put_plane(e, 0, form.indices);
+    if (form.room) v_store(v_i64(access->shape.jump), V_FIELD(plane, struct abi_indexed, jump), 8);
+    v_store(form.base, V_FIELD(plane, struct abi_indexed, base), 8);
+    v_store(v_i32(form.scale), V_FIELD(plane, struct abi_indexed, scale), 4);
+    v_store(form.room ? form.room : v_i32(UINT32_MAX), V_FIELD(plane, struct abi_indexed, room), 4);
 }

@@ -49,6 +49,7 @@ void emit_block_entry(struct emitter *e) {
 }
 
 static void end_lanes(const struct emitter *e, value lanes) {
+    if (e->runs_strips) return; /* Nothing there asks who is alive. */
     v_store(v_and(emit_alive(e), v_not(lanes)), V_FIELD(e->warp, struct abi_warp, alive), 4);
 }
 

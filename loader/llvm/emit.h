@@ -15,6 +15,8 @@ struct reach {
     int64_t low, high;
     value pointers[ABI_MOST_ROWS]; /* For offset `low`. */
     value failed;                  /* Global memory only: the pointers are of no use. */
+    int64_t last;                  /* The offset of the last access, */
+    bool repeats;                  /* and whether the one before it touched much the same bytes. */
 };
 
 /* A value in some shape: the vector, or each row's base and room. `vector` also caches what the rows expand
@@ -39,7 +41,7 @@ struct block_state {
 struct emitter {
     struct ir_function *function;
     union variant variant;
-    bool avx512;
+    bool avx512, runs_strips;
     unsigned rows, row_lanes;
     value *llvm_functions; /* By ir_function.index. */
 
@@ -52,7 +54,7 @@ struct emitter {
     size_t site;              /* with the number of the instruction's. */
     LLVMBasicBlockRef prologue, leave;
     value resume_switch;
-    uint32_t resume_points, most_scalars, trails;
+    uint32_t resume_points, most_scalars, trails, shortcuts;
     struct block_state *blocks;
     struct register_state *registers;
     uint32_t epoch, *written, written_count;
@@ -94,6 +96,8 @@ void emit_flush_registers(struct emitter *e);
 
 /* lanes.c */
 value emit_slot(struct emitter *e, LLVMTypeRef type);
+/* Whether the function can afford one more fast path beside a general one. Each takes LLVM milliseconds. */
+bool emit_take_shortcut(struct emitter *e);
 /* Whether no other lanes of the warp are pending or parked while this block runs. */
 bool emit_alone(const struct emitter *e);
 value emit_row_mask(const struct emitter *e, unsigned row);
@@ -119,6 +123,11 @@ void emit_terminator(struct emitter *e);
 /* Ends the current LLVM block: the active lanes are gone, so pending ones run, or the function returns. */
 void emit_run_others(struct emitter *e);
 void emit_set_mask(struct emitter *e, value mask);
+
+/* strips.c */
+bool emit_suits_strips(const struct ir_kernel *kernel, union variant variant);
+/* Makes what follows, up to `leave`, run for warp after warp. Returns each one's lanes. */
+value emit_strip_loop(struct emitter *e);
 
 /* waits.c */
 value emit_park(struct emitter *e, enum abi_wait wait, value lanes);

@@ -82,8 +82,9 @@ static void emit_prologue(struct emitter *e) {
     build_at(nowhere);
     LLVMBuildUnreachable(builder);
 
+    e->leave = build_block("leave");
     build_at(start);
-    value mask = LLVMGetParam(e->self, 1);
+    value mask = e->runs_strips ? emit_strip_loop(e) : LLVMGetParam(e->self, 1);
     if (function->recursive)
         emit_service_on(e, "service_check_stack", mask, e->planes, v_add_n(e->stack, function->stack_bytes));
     FOR_EACH_BIT (function->blocks[0]->live_in, function->register_count, index)
@@ -91,7 +92,8 @@ static void emit_prologue(struct emitter *e) {
     LLVMBuildStore(builder, mask, e->blocks[0].pending);
     build_jump(e->blocks[0].body);
 
-    build_at(e->leave = build_block("leave"));
+    if (e->runs_strips) return;
+    build_at(e->leave);
     LLVMBuildRet(builder, v_load(t_int(32), e->returned_slot, 4));
 }
 
@@ -150,15 +152,6 @@ static void raise_to(uint32_t *most, uint32_t candidate) {
     if (candidate > *most) *most = candidate;
 }
 
-static bool is_straight(const struct ir_function *function) {
-    FOR_EACH_BLOCK (function, block) {
-        if (block->loop_head) return false;
-        FOR_EACH_INSTRUCTION (block, instruction)
-            if (instruction->call) return false;
-    }
-    return true;
-}
-
 void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, struct abi_kernel *facts) {
     *facts = (struct abi_kernel){
         .static_shared_bytes = kernel->static_shared_end - variant.reserved_shared_bytes,
@@ -166,7 +159,7 @@ void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, s
         .stack_bytes = ir_kernel_stack_bytes(kernel),
         .transfer_planes = kernel->transfer_planes,
         .frame_bytes = kernel->functions[0]->frame_bytes,
-        .is_straight = is_straight(kernel->functions[0]),
+        .runs_strips = emit_suits_strips(kernel, variant),
         .spins = kernel->spins,
         .uses_clusters = kernel->uses_clusters,
         .reads_clock = kernel->reads_clock,
@@ -183,6 +176,7 @@ void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, s
         struct emitter e = {.function = kernel->functions[i],
                             .variant = variant,
                             .avx512 = avx512,
+                            .runs_strips = facts->runs_strips && !i,
                             .llvm_functions = llvm_functions,
                             .sites = sites,
                             .rows = ABI_LANES / variant.row_lanes,

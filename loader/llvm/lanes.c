@@ -2,6 +2,8 @@
 #include "loader/llvm/emit.h"
 #include "loader/passes/bitset.h"
 
+enum { MOST_SHORTCUTS = 32 };
+
 value emit_slot(struct emitter *e, LLVMTypeRef type) {
     LLVMBasicBlockRef here = build_here();
     LLVMPositionBuilder(builder, e->prologue, LLVMGetFirstInstruction(e->prologue));
@@ -9,6 +11,8 @@ value emit_slot(struct emitter *e, LLVMTypeRef type) {
     build_at(here);
     return slot;
 }
+
+bool emit_take_shortcut(struct emitter *e) { return e->shortcuts++ < MOST_SHORTCUTS; }
 
 bool emit_alone(const struct emitter *e) {
     uint32_t count = e->function->block_count;

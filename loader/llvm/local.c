@@ -1,5 +1,5 @@
-/* Local memory at an address that all lanes share. Their words are interleaved, so each word is one vector.
- */
+/* Local memory at an address that all active lanes share. Their words are interleaved, so each word is one
+ * vector. */
 #include "loader/llvm/access.h"
 
 static value word_at(const struct emitter *e, value address) {
@@ -37,4 +37,31 @@ void access_local(struct emitter *e, const struct access *access) {
         else
             emit_result(e, n, load_element(e, element, access->element_bytes));
     }
+}
+
+/* Lanes that have left a loop early make its counter a vector, though those that are left still agree. */
+bool access_local_if_agreed(struct emitter *e, const struct access *access) {
+    if (access->space != SPACE_LOCAL || access->elements > 1 || !emit_take_shortcut(e)) return false;
+    value addresses = emit_address_in_space(e, 0, SPACE_LOCAL),
+          first = emit_first_active(e, addresses, WHOLE_WARP);
+    value apart = v_is_set(v_and(v_to_mask(v_icmp(LLVMIntNE, addresses, first)), e->mask));
+    value wrong = v_or(v_is_set(v_and_n(first, access->bytes - 1)),
+                       v_icmp(LLVMIntUGE, first, access_window(e, SPACE_LOCAL).bytes));
+    LLVMBasicBlockRef other = build_block("apart"), agreed = build_block("agreed"),
+                      after = build_block("moved");
+    build_branch(v_or(apart, wrong), other, agreed);
+    build_at(other);
+    access_by_service(e, access);
+    value served = access->stores ? NULL : v_as_int(emit_get_plane(e, 1, emit_type(access->type))),
+          loaded = NULL;
+    build_jump(after);
+    build_at(agreed);
+    if (access->stores)
+        store_element(e, v_zext(first, 64), v_as_int(access->values[0]));
+    else
+        loaded = load_element(e, v_zext(first, 64), access->bytes);
+    build_jump(after);
+    build_at(after);
+    if (loaded) emit_result(e, 0, v_phi(loaded, agreed, served, other));
+    return true;
 }

@@ -1,5 +1,5 @@
-/* ld and st (PTX ISA 9.7.9.8 to 9.7.9.11). Accesses with a regular shape are inline (rows.c, local.c).
- * Gathers and scatters are calls, since inline ones make LLVM ten times slower. */
+/* ld and st (PTX ISA 9.7.9.8 to 9.7.9.11). Accesses with a regular shape are inline (rows.c, local.c), and so
+ * are the commonest gathers. The rest are calls, since LLVM is ten times slower on code for each lane. */
 #include "loader/llvm/access.h"
 
 value emit_address_in_space(struct emitter *e, unsigned n, enum space space) {
@@ -28,12 +28,17 @@ static const char *service_for(union abi_access detail, bool stores) {
     return stores ? "service_scatter" : "service_gather";
 }
 
-static void access_each_lane(struct emitter *e, const struct access *access) {
+void access_by_service(struct emitter *e, const struct access *access) {
     union abi_access detail = access_detail(e, access);
     access_put_addresses(e, access, &detail);
     for (unsigned n = 0; access->stores && n < access->elements; n++)
         emit_put_plane(e, 1 + n, access->values[n]);
     emit_service(e, service_for(detail, access->stores), detail.bits);
+}
+
+static void access_each_lane(struct emitter *e, const struct access *access) {
+    if (access_local_if_agreed(e, access) || access_gather(e, access)) return;
+    access_by_service(e, access);
     for (unsigned n = 0; !access->stores && n < access->elements; n++)
         emit_result(e, n, emit_get_plane(e, 1 + n, emit_type(access->type)));
 }

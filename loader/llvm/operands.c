@@ -42,6 +42,8 @@ static value read_special(const struct emitter *e, enum special special, int row
     switch (source->source) {
     case FROM_BLOCK:
         if (special == SPECIAL_NTID_X && narrow_rows) return v_i32(e->row_lanes);
+        if (special == SPECIAL_CTAID_X && e->runs_strips)
+            return v_load(type, V_FIELD(e->abi_block, struct abi_block, index), 4);
         return v_load_fixed(type, v_offset_n(e->abi_block, (int64_t)source->offset));
     case FROM_WARP: return v_load_fixed(type, v_offset_n(e->warp, (int64_t)source->offset));
     case FROM_THREAD: {

@@ -1,10 +1,10 @@
 /* Prefetching for the blocks to come. A worker runs block after block, so an access outside all loops steps
  * by the same distance from each block to the next. But a tile touches a line or two in each of many rows,
  * and the CPU's own prefetchers follow neither so many streams nor such long steps. So each warp remembers
- * where such an access was in the block before. */
+ * where such an access was in the block before. A strip goes along rows, so it simply looks ahead. */
 #include "loader/llvm/access.h"
 
-enum { BLOCKS_AHEAD = 2, LINE_BYTES = 64 };
+enum { BLOCKS_AHEAD = 2, STRIP_AHEAD_BYTES = 3072, LINE_BYTES = 64 };
 
 static bool is_in_loop(const struct emitter *e) {
     FOR_EACH_BLOCK (e->function, block)
@@ -18,14 +18,20 @@ static void prefetch(value pointer) {
     V_CALL("llvm.prefetch.p0", LLVMVoidType(), pointer, v_i32(READING), v_i32(INTO_L2), v_i32(DATA));
 }
 
+static value by_trail(struct emitter *e, value pointer) {
+    value trail = v_offset_n(V_FIELD(e->warp, struct abi_warp, trails), 8 * (int64_t)e->trails++);
+    value here = LLVMBuildPtrToInt(builder, pointer, t_int(64), "");
+    value ahead = v_mul_n(v_sub(here, v_load(t_int(64), trail, 8)), BLOCKS_AHEAD);
+    v_store(here, trail, 8);
+    return ahead;
+}
+
 void access_prefetch(struct emitter *e, const struct access *access, const value *pointers) {
     if (access->space != SPACE_GLOBAL || !access->shape.stride || !e->function->symbol->is_kernel ||
         e->trails == ABI_TRAILS || is_in_loop(e))
         return;
-    value trail = v_offset_n(V_FIELD(e->warp, struct abi_warp, trails), 8 * (int64_t)e->trails++);
-    value here = LLVMBuildPtrToInt(builder, pointers[0], t_int(64), "");
-    value ahead = v_mul_n(v_sub(here, v_load(t_int(64), trail, 8)), BLOCKS_AHEAD);
-    v_store(here, trail, 8);
+    value ahead =
+        e->runs_strips && !e->variant.measured ? v_i64(STRIP_AHEAD_BYTES) : by_trail(e, pointers[0]);
     for (unsigned row = 0; row < access->rows; row++)
         for (int64_t at = 0; at < access->shape.stride * e->row_lanes; at += LINE_BYTES)
             prefetch(v_offset(pointers[row], v_add_n(ahead, (uint64_t)at)));

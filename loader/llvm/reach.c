@@ -5,10 +5,12 @@
  * a service looks at each active lane. The other spaces are small windows, where the first and last active
  * lanes tell exactly, so failing is a fault and needs no way back. Inactive lanes land in the margin around
  * shared memory. */
+#include <stdlib.h>
+
 #include "device/pages.h"
 #include "loader/llvm/access.h"
 
-enum { WIDEST_SPREAD = 8192, FARTHEST_LOOK = 400 };
+enum { WIDEST_SPREAD = 8192, FARTHEST_LOOK = 400, NEAR_BYTES = 64 };
 
 static bool writes_register(const struct ir_instruction *instruction, uint32_t index) {
     for (uint32_t n = 0; n < instruction->result_count; n++)
@@ -43,32 +45,76 @@ static value is_misaligned(const struct access *access, const struct reach *reac
     return known ? v_int(1, false) : v_is_set(v_and_n(address, low_bits));
 }
 
+/* Rotating moves the bits of a misalignment to the top, so that one comparison sees them too. */
+static value in_elements(const struct access *access, value bytes) {
+    return V_MATH("llvm.fshr", bytes, bytes, v_i64((uint64_t)__builtin_ctz(access->bytes)));
+}
+
+struct found {
+    value pointer, failed;
+};
+
+/* What an access keeps of its last page. `places` is 0 if there is none. */
+struct known_page {
+    uint64_t address, places;
+    char *host;
+};
+
+/* `places` is the number of elements of a page at which the access can start. `known` may be NULL. */
+static struct found look_up(struct emitter *e, const struct access *access, value address, uint64_t places,
+                            value known) {
+    value index = v_min(v_lshr_n(address, PAGE_SHIFT), v_i64(PAGE_COUNT), false),
+          in_page = v_and_n(address, PAGE_BYTES - 1);
+    value page =
+        v_load_fixed(t_pointer(), v_offset(EMIT_BLOCK_FIELD(e, t_pointer(), pages), v_shl_n(index, 3)));
+    value missing = LLVMBuildIsNull(builder, page, "");
+    if (known) {
+        v_store(v_sub(address, in_page), V_FIELD(known, struct known_page, address), 8);
+        v_store(v_select(missing, v_i64(0), v_i64(places)), V_FIELD(known, struct known_page, places), 8);
+        v_store(page, V_FIELD(known, struct known_page, host), 8);
+    }
+    return (struct found){v_offset(page, in_page),
+                          v_or(missing, v_icmp_n(LLVMIntUGE, in_elements(access, in_page), places))};
+}
+
+/* From warp to warp of a strip, an access mostly stays in its page. */
+static struct found recall(struct emitter *e, const struct access *access, value address, uint64_t places) {
+    value known = emit_slot(e, LLVMArrayType2(t_int(64), sizeof(struct known_page) / 8));
+    LLVMBasicBlockRef here = build_here();
+    LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(e->prologue));
+    v_store(LLVMConstNull(LLVMGetAllocatedType(known)), known, 8);
+    build_at(here);
+    value in_page = v_sub(address, v_load(t_int(64), V_FIELD(known, struct known_page, address), 8));
+    value pointer = v_offset(v_load(t_pointer(), V_FIELD(known, struct known_page, host), 8), in_page);
+    LLVMBasicBlockRef after =
+        build_rarely(v_icmp(LLVMIntUGE, in_elements(access, in_page),
+                            v_load(t_int(64), V_FIELD(known, struct known_page, places), 8)));
+    struct found anew = look_up(e, access, address, places, known);
+    LLVMBasicBlockRef missed = build_here();
+    build_jump(after);
+    build_at(after);
+    return (struct found){v_phi(pointer, here, anew.pointer, missed),
+                          v_phi(v_int(1, false), here, anew.failed, missed)};
+}
+
 static void reach_global(struct emitter *e, const struct access *access, struct reach *reach) {
-    value pages = EMIT_BLOCK_FIELD(e, t_pointer(), pages);
     uint64_t row_bytes = access->shape.stride ? (uint64_t)access->shape.stride * e->row_lanes : access->bytes;
-    uint64_t extent = (uint64_t)(reach->high - reach->low) + row_bytes;
+    uint64_t places = (PAGE_BYTES - (uint64_t)(reach->high - reach->low) - row_bytes) / access->bytes + 1;
     reach->failed = v_int(1, false);
     for (unsigned row = 0; row < access->rows; row++) {
         value address = v_add_n(emit_source_base(e, 0, row, TYPE_U64), (uint64_t)reach->low);
-        value index = v_min(v_lshr_n(address, PAGE_SHIFT), v_i64(PAGE_COUNT), false),
-              in_page = v_and_n(address, PAGE_BYTES - 1);
-        value page = v_load_fixed(t_pointer(), v_offset(pages, v_shl_n(index, 3)));
-        /* Rotating moves the bits of a misalignment to the top, so that one comparison sees them too. */
-        value rotated = V_MATH("llvm.fshr", in_page, in_page, v_i64((uint64_t)__builtin_ctz(access->bytes)));
-        value failed = v_or(LLVMBuildIsNull(builder, page, ""),
-                            v_icmp_n(LLVMIntUGT, rotated, (PAGE_BYTES - extent) / access->bytes));
+        struct found found = e->runs_strips && emit_take_shortcut(e)
+                                 ? recall(e, access, address, places)
+                                 : look_up(e, access, address, places, NULL);
         if (access->shape.jump)
-            failed = v_or(failed, v_icmp_n(LLVMIntULT, emit_source_room(e, 0, row), e->row_lanes - 1));
-        reach->failed = v_or(reach->failed, failed);
-        reach->pointers[row] = v_offset(page, in_page);
+            found.failed =
+                v_or(found.failed, v_icmp_n(LLVMIntULT, emit_source_room(e, 0, row), e->row_lanes - 1));
+        reach->failed = v_or(reach->failed, found.failed);
+        reach->pointers[row] = found.pointer;
     }
 }
 
-struct window {
-    value start, bytes; /* Local memory has no start: its pointers are offsets. */
-};
-
-static struct window window_of(const struct emitter *e, enum space space) {
+struct window access_window(const struct emitter *e, enum space space) {
     switch (space) {
     case SPACE_SHARED:
         return (struct window){EMIT_BLOCK_FIELD(e, t_pointer(), shared),
@@ -94,7 +140,7 @@ static void fault_if(struct emitter *e, const struct access *access, value faile
 }
 
 static void reach_window(struct emitter *e, const struct access *access, struct reach *reach) {
-    struct window window = window_of(e, access->space);
+    struct window window = access_window(e, access->space);
     uint64_t stride = (uint64_t)access->shape.stride, spread = (uint64_t)(reach->high - reach->low);
     value limit = v_sub_n(v_zext(window.bytes, 64), spread + access->bytes);
     for (unsigned row = 0; row < access->rows; row++) {
@@ -141,7 +187,10 @@ struct reach access_reach(struct emitter *e, const struct access *access) {
         bool faults_early = e->variant.checked && access->space > SPACE_GLOBAL;
         if (reach != &own && access->space != SPACE_CONSTANT && !faults_early) find_spread(e, reach);
         (access->space <= SPACE_GLOBAL ? reach_global : reach_window)(e, access, reach);
+    } else {
+        reach->repeats = llabs(address->offset - reach->last) < NEAR_BYTES;
     }
+    reach->last = address->offset;
     own = *reach;
     int64_t step = address->offset - reach->low;
     for (unsigned row = 0; row < access->rows; row++)

@@ -165,7 +165,7 @@ static void store(struct emitter *e, const struct access *access, struct reach r
 
 void access_rows(struct emitter *e, const struct access *access) {
     struct reach reach = access_reach(e, access);
-    access_prefetch(e, access, reach.pointers);
+    if (!reach.repeats) access_prefetch(e, access, reach.pointers);
     if (access->stores) {
         store(e, access, reach);
         return;

@@ -1,0 +1,95 @@
+/* Gathers by the CPU's own instructions, where all active lanes lie in a window or in the extent that was met
+ * last. Whatever fails that check goes to the service, which also finds the fault. */
+#include "loader/llvm/access.h"
+
+enum { WORD_BYTES = 4 };
+
+struct places {
+    value host, offsets; /* Of 32 bits, times the scale. */
+    unsigned scale;
+    value wrong; /* For each lane. */
+};
+
+static value extent_field(const struct emitter *e, LLVMTypeRef type, size_t offset) {
+    return v_load(type, v_offset_n(EMIT_BLOCK_FIELD(e, t_pointer(), extent), (int64_t)offset), 8);
+}
+#define EXTENT(e, type, field) extent_field(e, type, offsetof(struct extent, field))
+
+/* Narrow elements are read as whole words, which must not leave the window either. */
+static value less_overreach(const struct access *access, value bytes) {
+    return access->bytes < WORD_BYTES ? V_MATH("llvm.usub.sat", bytes, v_lit(bytes, WORD_BYTES)) : bytes;
+}
+
+static struct places in_array(const struct emitter *e, const struct access *access, struct indexing form) {
+    value first = v_sub(form.base, EXTENT(e, t_int(64), address));
+    value bytes = v_min(V_MATH("llvm.usub.sat", EXTENT(e, t_int(64), bytes), first), v_i64(INT32_MAX), false);
+    value count = v_binary(LLVMUDiv, less_overreach(access, v_zext(bytes, 32)), v_i32(form.scale));
+    count = v_select(v_is_set(v_and_n(first, access->bytes - 1)), v_i32(0), count);
+    if (form.room) count = v_select(v_icmp_n(LLVMIntULT, form.room, ABI_LANES - 1), v_i32(0), count);
+    bool scales_itself = form.scale <= 8 && __builtin_popcountll(form.scale) == 1;
+    return (struct places){v_offset(EXTENT(e, t_pointer(), host), first),
+                           scales_itself ? form.indices : v_mul_n(form.indices, form.scale),
+                           scales_itself ? (unsigned)form.scale : 1, v_icmp(LLVMIntUGE, form.indices, count)};
+}
+
+/* Rotating moves the bits of a misalignment to the top, so that one comparison sees them too. */
+static struct places in_window(const struct access *access, value host, value offsets, value bytes) {
+    unsigned shift = (unsigned)__builtin_ctz(access->bytes);
+    value indices = V_MATH("llvm.fshr", v_spread(offsets), offsets, v_lit(offsets, shift));
+    return (struct places){host, v_zext(indices, 32), access->bytes,
+                           v_icmp(LLVMIntUGE, indices, v_lshr_n(less_overreach(access, bytes), shift))};
+}
+
+static struct places locate(struct emitter *e, const struct access *access) {
+    struct indexing form;
+    if (access->space == SPACE_GLOBAL && access_find_indexing(e, access, &form))
+        return in_array(e, access, form);
+    value addresses = emit_address_in_space(e, 0, access->space);
+    if (access->space == SPACE_GLOBAL)
+        return in_window(access, EXTENT(e, t_pointer(), host),
+                         v_sub(addresses, EXTENT(e, t_int(64), address)),
+                         v_min(EXTENT(e, t_int(64), bytes), v_i64(INT32_MAX), false));
+    struct window window = access_window(e, access->space);
+    if (access->space == SPACE_SHARED && e->function->kernel->uses_clusters)
+        addresses = v_sub(addresses, EMIT_BLOCK_FIELD(e, t_int(32), shared_base));
+    return in_window(access, window.start, addresses, window.bytes);
+}
+
+static value gather(const struct emitter *e, const struct access *access, struct places places) {
+    static const char *const names[2][2] = {
+        {"llvm.x86.avx2.gather.d.d.256", "llvm.x86.avx2.gather.d.q.256"},
+        {"llvm.x86.avx512.mask.gather.dpi.512", "llvm.x86.avx512.mask.gather.dpq.512"}};
+    unsigned bits = access->bytes > WORD_BYTES ? 64 : 32, width = (e->avx512 ? 512 : 256) / bits;
+    LLVMTypeRef type = LLVMVectorType(t_int(bits), width);
+    value active = v_from_mask(e->mask), parts[ABI_LANES];
+    if (!e->avx512) active = v_resize(active, bits, true);
+    for (unsigned first = 0; first < ABI_LANES; first += width)
+        parts[first / width] =
+            V_CALL(names[e->avx512][bits == 64], type, LLVMConstNull(type), places.host,
+                   v_slice(places.offsets, first, 1, width), v_slice(active, first, 1, width),
+                   v_int(e->avx512 ? 32 : 8, places.scale));
+    return v_cast(LLVMBitCast, v_zext(v_concatenate(parts, ABI_LANES / width), 8 * access->bytes),
+                  emit_type(access->type));
+}
+
+static bool suits(const struct access *access) {
+    if (access->stores || access->ordered || access->elements > 1 || access->bytes > 8) return false;
+    return access->space != SPACE_GENERIC && access->space != SPACE_CLUSTER && access->space != SPACE_LOCAL;
+}
+
+bool access_gather(struct emitter *e, const struct access *access) {
+    if (!suits(access) || !emit_take_shortcut(e)) return false;
+    struct places places = locate(e, access);
+    LLVMBasicBlockRef usual = build_rarely(v_is_set(v_and(v_to_mask(places.wrong), e->mask))),
+                      after = build_block("gathered");
+    access_by_service(e, access);
+    value served = emit_get_plane(e, 1, emit_type(access->type));
+    LLVMBasicBlockRef rare = build_here();
+    build_jump(after);
+    build_at(usual);
+    value gathered = gather(e, access, places);
+    build_jump(after);
+    build_at(after);
+    emit_result(e, 0, v_phi(gathered, usual, served, rare));
+    return true;
+}
