@@ -7,7 +7,7 @@
 
 #include "device/check/finding.h"
 
-enum { FARTHEST_LOOK = 48 };
+enum { FARTHEST_LOOK = 48, REX_B = 1, REX_R = 4, REX_W = 8 };
 
 static __thread struct {
     const char *call;
@@ -33,26 +33,47 @@ const struct call_site *calls_site(void) {
 
 enum fate { RESULT_UNUSED, RESULT_USED, RESULT_RETURNED };
 
-/* What the x86 code after a call does with eax. Compilers test or save a wanted result at once, so only those
- * instructions and epilogues need to be known. */
+/* `extension` is the low bits of the instruction's REX prefix. */
+static bool reads_result(const uint8_t *code, unsigned extension) {
+    bool is_register = !(code[1] & 0x38) && !(extension & REX_R),
+         is_operand = (code[1] & 0xc7) == 0xc0 && !(extension & REX_B);
+    switch (*code) {
+    case 0x89: return is_register; /* mov from */
+    case 0x8b:                     /* mov and movslq to */
+    case 0x63:
+    case 0x81: /* Arithmetic with a constant. */
+    case 0x83: return is_operand;
+    case 0x09: /* or, cmp, test */
+    case 0x39:
+    case 0x85: return is_register || is_operand;
+    default: return *code == 0x3d || *code == 0x98; /* cmp, cltq */
+    }
+}
+
+/* The length of an instruction that ends a function or sets up another argument; otherwise 0. */
+static size_t harmless_bytes(const uint8_t *code, unsigned extension) {
+    bool spares_register = code[1] & 0x38 || extension & REX_R,
+         spares_opcode = *code & 7 || extension & REX_B;
+    if (*code == 0x90 || *code == 0xc9) return 1;                                      /* nop, leave */
+    if ((*code & 0xf8) == 0x58) return spares_opcode;                                  /* pop */
+    if ((*code & 0xf8) == 0xb8) return !spares_opcode ? 0 : extension & REX_W ? 9 : 5; /* mov of a constant */
+    if (*code == 0x83 || *code == 0x81) return code[1] != 0xc4 ? 0 : *code == 0x83 ? 3 : 6; /* add to rsp */
+    if (*code == 0x8d)
+        return (code[1] & 0xc7) == 0x05 && spares_register ? 6 : 0; /* lea of a fixed address */
+    bool moves = *code == 0x89 || *code == 0x8b || *code == 0x31;
+    return moves && code[1] >= 0xc0 && spares_register && (code[1] & 7 || extension & REX_B) ? 2 : 0;
+}
+
+/* What the x86 code after a call does with eax. Compilers test or save a wanted result at once, so only few
+ * instructions need to be known. */
 static enum fate fate_of_result(const uint8_t *code) {
     for (const uint8_t *end = code + FARTHEST_LOOK; code < end;) {
-        if (!memcmp(code, "\x48\x83\xc4", 3) || !memcmp(code, "\x48\x81\xc4", 3)) { /* add to rsp */
-            code += code[1] == 0x83 ? 4 : 7;
-            continue;
-        }
-        bool other_register = (*code & 0xf4) == 0x44; /* REX.R */
-        code += (*code & 0xf0) == 0x40;
-        bool moves_or_tests = *code == 0x89 || *code == 0x85 || *code == 0x39 || *code == 0x09;
-        if (moves_or_tests && !other_register && !(code[1] & 0x38)) return RESULT_USED;
-        if (*code == 0x3d || (*code == 0x83 && code[1] == 0xf8)) return RESULT_USED; /* cmp eax */
+        unsigned extension = (*code & 0xf0) == 0x40 ? *code++ & 0x0f : 0;
         if (*code == 0xc3) return RESULT_RETURNED;
-        if (*code == 0x90 || *code == 0xc9 || (*code > 0x58 && *code <= 0x5f)) /* nop, leave, pop */
-            code++;
-        else if ((*code == 0x89 || *code == 0x8b) && code[1] >= 0xc0 && code[1] & 7 && code[1] & 0x38)
-            code += 2; /* A move between other registers. */
-        else
-            break;
+        if (reads_result(code, extension)) return RESULT_USED;
+        size_t bytes = harmless_bytes(code, extension);
+        if (!bytes) break;
+        code += bytes;
     }
     return RESULT_UNUSED;
 }

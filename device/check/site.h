@@ -37,6 +37,10 @@ struct site {
     uint32_t stack_bytes; /* Of its function; UINT32_MAX if that can grow. */
     struct site_variable variable;
 
+    /* A load whose value goes no farther than back into shared memory has one of these bits, and a store has
+     * those of the loads that its value may come from. */
+    uint16_t carries;
+
     bool evenly_spaced; /* The stride and the group's offsets are multiples of `bytes`, which all have. */
     bool strong;        /* Volatile, atomic or with a memory order: made to be seen by other threads. */
     bool in_block, in_cluster; /* The scope of a strong access or a fence, if it is not the whole device. */
@@ -44,7 +48,6 @@ struct site {
     bool compares, exchanges; /* Of an atomic. */
     bool peeks;               /* A plain load of what its function goes on to update atomically. */
     bool is_tentative;        /* A load whose value the program may well discard. */
-    bool is_carried;          /* One whose value goes no farther than back into shared memory. */
     bool is_merged;   /* A store whose value comes by several paths: the compiler may have made one of two. */
     bool is_in_loop;  /* Of a barrier. */
     bool whole_block; /* A barrier that all threads must reach by this instruction. */

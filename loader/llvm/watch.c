@@ -132,7 +132,7 @@ static void add_access(struct emitter *e, const struct ir_instruction *instructi
     const struct ir_operand *stored = &instruction->sources[1];
     site->is_merged = instruction->op == OP_ST && stored->kind == OPERAND_REGISTER &&
                       e->function->registers[stored->index].definitions > 1;
-    site->is_carried = instruction->is_carried;
+    site->carries = instruction->carries;
     site->is_tentative = instruction->is_tentative;
     site->peeks = is_plain_load(instruction) && peeks(e, instruction);
 }

@@ -36,6 +36,27 @@ static uint8_t fate_of_source(const struct ir_function *function, const uint8_t 
     return ir_effects(instruction) & (ACTS | READS_MEMORY) ? IS_USED : fate_of_results(fates, instruction);
 }
 
+static void follow_carried(struct ir_function *function) {
+    uint16_t *sources = ARENA_NEW(function->kernel->arena, uint16_t, function->register_count);
+    for (bool grown = true; grown;) {
+        grown = false;
+        FOR_EACH_BLOCK (function, block)
+            FOR_EACH_INSTRUCTION (block, instruction) {
+                uint16_t bits = instruction->carries;
+                for (uint32_t n = 0; n < instruction->source_count; n++)
+                    if (instruction->sources[n].kind == OPERAND_REGISTER)
+                        bits |= sources[instruction->sources[n].index];
+                if (instruction->op == OP_LD) bits = instruction->carries;
+                if (instruction->op == OP_ST) instruction->carries = bits;
+                for (uint32_t n = 0; n < instruction->result_count; n++) {
+                    if (instruction->results[n].kind != OPERAND_REGISTER) continue;
+                    grown |= bits & ~sources[instruction->results[n].index];
+                    sources[instruction->results[n].index] |= bits;
+                }
+            }
+    }
+}
+
 void find_tentative_loads(struct ir_function *function) {
     uint8_t *fates = ARENA_NEW(function->kernel->arena, uint8_t, function->register_count);
     FOR_EACH_BLOCK (function, block)
@@ -47,6 +68,7 @@ void find_tentative_loads(struct ir_function *function) {
                     fates[instruction->results[n].index] = IS_COMPUTED;
     for (bool grown = true; grown;) {
         grown = false;
+        unsigned carried = 0;
         for (uint32_t at = function->block_count; at--;) {
             struct ir_instruction *last = ir_terminator(function->blocks[at]), *instruction = last;
             do {
@@ -59,8 +81,10 @@ void find_tentative_loads(struct ir_function *function) {
                 }
                 uint8_t fate = instruction->op == OP_LD ? fate_of_results(fates, instruction) : 0;
                 instruction->is_tentative = fate == IS_CHOSEN;
-                instruction->is_carried = (fate & ~IS_CHOSEN) == IS_KEPT;
+                instruction->carries =
+                    (fate & ~IS_CHOSEN) == IS_KEPT ? 1U << carried++ % (8 * sizeof instruction->carries) : 0;
             } while ((instruction = instruction->prev) != last);
         }
     }
+    follow_carried(function);
 }

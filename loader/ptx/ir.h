@@ -74,10 +74,11 @@ struct ir_instruction {
     uint32_t result_count, source_count;
     uint64_t detail; /* See ops.def. */
     struct ir_call *call;
-    struct shape shape;            /* Analysis: of its results. */
-    struct sheet_note *note;       /* In measured code; see loader/sheet/. */
-    bool is_watched;               /* In checked code: an earlier load has checked it too. */
-    bool is_tentative, is_carried; /* In checked code: see loader/passes/choices.c. */
+    struct shape shape;      /* Analysis: of its results. */
+    struct sheet_note *note; /* In measured code; see loader/sheet/. */
+    bool is_watched;         /* In checked code: an earlier load has checked it too. */
+    bool is_tentative;       /* These two are for checked code: see loader/passes/choices.c. */
+    uint16_t carries;
     struct ir_instruction *prev, *next;
 };
 

@@ -153,6 +153,37 @@ CASE(scan_over_padding) {
     expect(out + 49, 50);
 }
 
+// Only the sums are of garbage, though the same threads count in the same step.
+__global__ void scan_beside_count(int *out, int count) {
+    __shared__ int sums[2 * THREADS], visits[THREADS];
+    int i = threadIdx.x;
+    if (i < count) sums[i] = 1;
+    visits[i] = i;
+    __syncthreads();
+    sums[THREADS + i] = sums[i] + sums[i / 2];
+    visits[i] += count;
+    __syncthreads();
+    out[i] = visits[i ^ 1] + (i < count ? sums[THREADS + i] : 0);
+}
+
+CASE(garbage_beside_sound_values) {
+    Buffer<> out(THREADS);
+    scan_beside_count<<<1, THREADS>>>(out, 50);
+    expect(out + 60, 61 + 50);
+}
+
+__attribute__((noinline, optimize("O2"))) static void note(const char *what, int line, long error) {
+    if (!error) printf("%s:%d\n", what, line);
+}
+
+// An optimiser sets up the other arguments first.
+__attribute__((optimize("O2"))) static void pass_error_on() {
+    note(__FILE__, __LINE__, cudaSetDevice(-1));
+    note("again", 2, cudaSetDevice(-2));
+}
+
+CASE(error_passed_on) { pass_error_on(); }
+
 struct alignas(8) Padded {
     char letter;
     int number;

@@ -93,7 +93,7 @@ INLINE void touch_shared(struct abi_warp *warp, const struct run *run, uint32_t 
     }
     if (run->touch != WATCHED_READ && team->blocks[rank].is_only_read)
         shortcuts_end_reading(team, &team->blocks[rank]);
-    if (watch_of(warp)->carrying_lanes && run->site->action == SITE_STORE)
+    if (watch_of(warp)->carries & run->site->carries && run->site->action == SITE_STORE)
         fresh_carry(warp, run, &team->blocks[rank]);
     if (!team->seeks_races) return;
     races_touch_shared(warp, run, &team->team->blocks[rank]);

@@ -2,7 +2,7 @@
  * all of a lane's are.
  *
  * Scans pad their length to a power of two, and add up whatever lies there into results that nobody uses. So
- * a read whose value only goes back into shared memory is carried: what its lane stores until the next
+ * a read whose value only goes back into shared memory is carried: what its lane stores of it until the next
  * barrier counts as unwritten too, and the read is reported when one of those words is really used. */
 #include "device/check/kernel/state.h"
 
@@ -22,8 +22,11 @@ static uint32_t lanes_at(const struct run *run, uint64_t at) {
 }
 
 static void start_carrying(struct abi_warp *warp, const struct run *run, uint64_t at) {
-    struct block_watch *block = watch_of(warp)->block;
-    watch_of(warp)->carrying_lanes |= lanes_at(run, at);
+    struct warp_watch *own = watch_of(warp);
+    struct block_watch *block = own->block;
+    uint32_t *lanes = &own->carrying_lanes[__builtin_ctz(run->site->carries)];
+    *lanes = (own->carries & run->site->carries ? *lanes : 0) | lanes_at(run, at);
+    own->carries |= run->site->carries;
     if (block->has_carried) return;
     if (!block->carried_from) block->carried_from = check_allocate(sizeof *block->carried_from);
     block->carried_from->count = 0;
@@ -35,7 +38,7 @@ void fresh_check_shared(struct abi_warp *warp, const struct run *run, const stru
     for (uint64_t at = 0; at < run->bytes; at += run->lane_bytes) {
         uint64_t from = run->address + at, to = from + run->lane_bytes;
         if (bits_find(owner->written, from, to, true) < to) continue;
-        if (run->site->is_carried) {
+        if (run->site->carries) {
             start_carrying(warp, run, at);
             continue;
         }
@@ -58,8 +61,11 @@ void fresh_check_shared(struct abi_warp *warp, const struct run *run, const stru
 }
 
 void fresh_carry(struct abi_warp *warp, const struct run *run, struct block_watch *owner) {
+    uint32_t lanes = 0;
+    FOR_EACH_LANE (watch_of(warp)->carries & run->site->carries, bit)
+        lanes |= watch_of(warp)->carrying_lanes[bit];
     for (uint64_t at = 0; at < run->bytes; at += run->lane_bytes) {
-        if (!(watch_of(warp)->carrying_lanes & lanes_at(run, at))) continue;
+        if (!(lanes & lanes_at(run, at))) continue;
         uint64_t from = run->address + at, to = from + run->lane_bytes;
         for (uint64_t bit = from; bit < to; bit = (bit | 63) + 1)
             owner->written[bit / 64] &= ~bits_in_word(bit, to);

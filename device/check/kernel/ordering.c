@@ -265,7 +265,7 @@ void watch_barrier_open(struct block *block, uint32_t number) {
     bool is_whole = !block->barriers[number].expected_warps ||
                     (uint32_t)__builtin_popcount(waiting_warps) == block->team->grid->block_warps;
     if (is_whole) divergence_open_barrier(block);
-    FOR_EACH_LANE (own->has_carried ? waiting_warps : 0, index) block->warps[index].watch->carrying_lanes = 0;
+    FOR_EACH_LANE (own->has_carried ? waiting_warps : 0, index) block->warps[index].watch->carries = 0;
     if (!team->seeks_races) return;
     if (is_whole) team->logged_count = 0;
     if (is_whole) own->met_at = tick(team);

@@ -61,7 +61,9 @@ struct warp_watch {
     bool has_known, has_lanes_known;
     struct knowledge *known;            /* If has_known. */
     uint32_t (*lanes_known)[ABI_LANES]; /* If has_lanes_known: what each lane knows of the others. */
-    uint32_t carrying_lanes; /* Since the last barrier, they have loaded unwritten words; see fresh.c. */
+    uint16_t
+        carries; /* The bits of site.carries whose loads have met unwritten words since the last barrier, */
+    uint32_t carrying_lanes[8 * sizeof(uint16_t)]; /* and in which lanes; see fresh.c. */
     uint32_t released_own, released_others, released_reads;
     uint64_t released_ticket;
     uint32_t waits_at[ABI_LANES]; /* The site of the barrier or meeting that a lane led others to last. */

@@ -155,7 +155,7 @@ void watch_team_start(struct team *team, uint64_t index) {
             struct warp_watch *own = &watch->warps[rank * grid->block_warps + warp];
             own->identity = (first + warp * ABI_LANES) << watch->layout.thread_shift;
             own->site = NULL;
-            own->carrying_lanes = 0;
+            own->carries = 0;
         }
     }
     if (watch->seeks_races) ordering_start(watch);
