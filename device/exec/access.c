@@ -16,13 +16,20 @@ static _Noreturn void fault(struct abi_warp *warp, uint32_t lane, enum space spa
                                         [SPACE_LOCAL] = "local ",
                                         [SPACE_CONSTANT] = "constant ",
                                         [SPACE_PARAMETER] = "parameter "};
-    if (space == SPACE_CLUSTER && team_of(warp)->grid->code->uses_clusters &&
-        address >> ABI_RANK_SHIFT >= warp->block->cluster_blocks)
-        fault_raise(warp, lane, STATUS_ILLEGAL_INSTRUCTION, "accessed block %" PRIu64 " of a cluster of %u",
-                    address >> ABI_RANK_SHIFT, warp->block->cluster_blocks);
-    bool misaligned = address & (bytes - 1);
-    fault_raise(warp, lane, misaligned ? STATUS_MISALIGNED_ADDRESS : STATUS_ILLEGAL_ADDRESS,
-                "accessed %u bytes at the %s %saddress %#" PRIx64, bytes,
+    const struct grid *grid = team_of(warp)->grid;
+    uint32_t rank = (uint32_t)address >> ABI_RANK_SHIFT;
+    /* A GPU that has clusters reads a rank from every shared address. */
+    bool in_no_block = (space == SPACE_SHARED || space == SPACE_CLUSTER) &&
+                       grid->context->host.profile->max_cluster_blocks > 1 &&
+                       rank >= warp->block->cluster_blocks;
+    if (in_no_block && space == SPACE_CLUSTER && grid->code->uses_clusters)
+        fault_raise(warp, lane, STATUS_ILLEGAL_INSTRUCTION, "accessed block %u of a cluster of %u", rank,
+                    warp->block->cluster_blocks);
+    bool misaligned = !in_no_block && address & (bytes - 1);
+    enum status status = in_no_block  ? STATUS_ILLEGAL_INSTRUCTION
+                         : misaligned ? STATUS_MISALIGNED_ADDRESS
+                                      : STATUS_ILLEGAL_ADDRESS;
+    fault_raise(warp, lane, status, "accessed %u bytes at the %s %saddress %#" PRIx64, bytes,
                 misaligned ? "misaligned" : "illegal", names[space], address);
 }
 

@@ -2,7 +2,7 @@ softwarp_test(engine/ptx_doc ${CMAKE_CURRENT_SOURCE_DIR}/ptx_doc.sh $<TARGET_FIL
 
 # The same recordings hold with every register a vector, and on a CPU without AVX-512.
 foreach(mode no-analysis no-avx512)
-  foreach(program engine/random_kernels isa/corner_cases isa/memory_spaces isa/warp_collectives)
+  foreach(program engine/random_kernels engine/shortcuts engine/gather_faults isa/corner_cases isa/memory_spaces isa/warp_collectives)
     softwarp_test(${program}/${mode} ${PROJECT_SOURCE_DIR}/tests/expect.sh ${PROJECT_SOURCE_DIR}/tests/${program}
                   $<TARGET_FILE:softwarp> run --debug ${mode} -- ${PROJECT_BINARY_DIR}/tests/${program})
   endforeach()

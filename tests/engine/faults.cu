@@ -50,8 +50,8 @@ __global__ void hugeAlloca(int *out, int bytes) {
 }
 
 int main() {
-    RUN(sharedAt, 63, 64, 127, 128, 256, 1000, 10000, 100000, -1);
-    RUN(sharedRow, 32, 40, 100000);
+    RUN(sharedAt, 63, 64, 127, 128, 256, 1000, 10000, 100000, -1, 1 << 22, -1000);
+    RUN(sharedRow, 32, 40, 100000, 1 << 22, -1000);
     RUN(sharedScattered, 63, 100000);
     RUN(sharedByte, 2);
     RUN(localAt, 15, 16, -1);

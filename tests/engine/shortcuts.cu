@@ -103,6 +103,61 @@ static void strips() {
     printf("strips: %d wrong\n", wrong);
 }
 
+// Straight code, over rows that cross from page to page and, by turns, from one allocation to another.
+__global__ void across_pages(unsigned *const *tables, unsigned *out, int width) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y,
+        i = y * width + x;
+    const unsigned *table = tables[blockIdx.x % 2];
+    __builtin_assume(__isGlobal(table));
+    if (x < width) out[i] = table[i] + table[i + 1] + table[mix(i) % 100000];
+}
+
+static void pages() {
+    const int width = 1001, height = 1600, count = width * height;
+    unsigned **tables, *out;
+    int wrong = 0;
+    CHECK(cudaMallocManaged(&tables, 2 * sizeof *tables));
+    CHECK(cudaMallocManaged(&out, count * sizeof *out));
+    CHECK(cudaMallocManaged(&tables[0], (count + 1) * sizeof *out));
+    CHECK(cudaMalloc(&tables[1], (count + 1) * sizeof *out));
+    for (int i = 0; i <= count; i++) tables[0][i] = 2 * mix(i);
+    CHECK(cudaMemcpy(tables[1], tables[0], (count + 1) * sizeof *out, cudaMemcpyDefault));
+    for (int i = 0; i <= count; i++) tables[0][i] = mix(i);
+    for (dim3 block : {dim3(64, 2), dim3(16, 4), dim3(8, 8), dim3(50, 2)}) {
+        across_pages<<<dim3(width / block.x + 1, height / block.y), block>>>(tables, out, width);
+        CHECK(cudaDeviceSynchronize());
+        for (int i = 0; i < count; i++)
+            wrong += out[i] != (mix(i) + mix(i + 1) + mix(mix(i) % 100000)) << i % width / block.x % 2;
+    }
+    printf("pages: %d wrong\n", wrong);
+}
+
+// The lanes that are still in the inner loop agree on their place, and after it they do not.
+template <class T> __host__ __device__ T median(unsigned seed, int count) {
+    T keys[24];
+    for (int sorted = 0; sorted < count; sorted++) {
+        T key = T(seed = mix(seed));
+        int at = sorted;
+        for (; at > 0 && keys[at - 1] > key; at--) keys[at] = keys[at - 1];
+        keys[at] = key;
+    }
+    return keys[count / 2];
+}
+
+template <class T> __global__ void medians(T *out, int count) {
+    out[threadIdx.x] = median<T>(threadIdx.x, count);
+}
+
+template <class T> static void local_arrays(const char *name) {
+    T *out;
+    int wrong = 0;
+    CHECK(cudaMallocManaged(&out, threads * sizeof *out));
+    medians<<<1, threads>>>(out, 23);
+    CHECK(cudaDeviceSynchronize());
+    for (int t = 0; t < threads; t++) wrong += out[t] != median<T>(t, 23);
+    printf("local %s: %d wrong\n", name, wrong);
+}
+
 // In one round, one warp and its neighbour also meet at a barrier of their own. The last warp leaves early.
 __global__ void relay(unsigned *out, int odd_round, int odd_warp) {
     __shared__ unsigned values[128];
@@ -138,6 +193,10 @@ int main() {
     gathers<uint32_t>("4 bytes");
     gathers<uint64_t>("8 bytes");
     strips();
+    pages();
+    local_arrays<uint8_t>("bytes");
+    local_arrays<float>("words");
+    local_arrays<uint64_t>("pairs");
     lockstep();
     return 0;
 }
