@@ -40,6 +40,20 @@ test_memory_alone() { planted memory --suppress blocks,races; }
 test_threads() { planted threads --threads 4; }
 test_streams() { planted streams; }
 
+# The manual's table has every case, with its mark in the source and with what the GPU's recording says.
+test_published_table() {
+    expect_equal "$(
+        sed -n '/^## Planted bugs/,/^## Other/p' "$SOURCE/docs/checking.md" | tr -d '`' | awk -F' *[|] *' '
+            /^[|] [a-z]/ { for (i = split($2, names, ", "); i; i--) print names[i], $3, $4 }' | sort
+    )" "$(
+        tail -n +2 "$SOURCE/tests/check/sanitizer.csv" | while IFS=, read -r name tools _; do
+            mark=$(grep -ho "// $name: [a-z-]*$" "$SOURCE"/tests/check/*.cu | grep -v ': note$')
+            [[ $tools != *unfinished* ]] || tools=hangs
+            echo "$name ${mark##* } ${tools:-nothing}"
+        done | sort
+    )"
+}
+
 # Happens-before does not depend on the order that ran.
 test_any_order() {
     planted threads --shuffle 1

@@ -1,36 +1,35 @@
 #!/usr/bin/env bash
-# sanitizer.sh [BUILD]: on a machine with a GPU, runs each planted bug and its fixed twin under the four tools of
-# compute-sanitizer, and prints the table of docs/checking.md with their column.
+# sanitizer.sh PROGRAMS LOGS: on a machine with a GPU, runs each planted bug and its fixed twin under the four tools of
+# compute-sanitizer, and prints tests/check/sanitizer.csv. PROGRAMS is build/tests/check; the tools' words go to LOGS.
 set -euo pipefail
 
-programs=${1:-build}/tests/check
+export programs=${1:?name the folder with the programs} logs=${2:?name a folder for the logs}
 command -v compute-sanitizer >/dev/null || {
     echo "sanitizer.sh: compute-sanitizer is not on PATH" >&2
     exit 1
 }
+mkdir -p "$logs"
 
-# objectors PROGRAM ARGUMENT...: the tools that report something.
+# objectors PROGRAM CASE [fixed]: the tools that report something.
 objectors() {
-    local tool status options found=()
+    local tool log options found=()
     for tool in memcheck initcheck racecheck synccheck; do
-        status=0 options=()
+        log=$logs/$2.${3:-bug}.$tool options=()
         [[ $tool != memcheck ]] || options=(--track-stream-ordered-races all)
-        [[ $2 != never_freed || $tool != memcheck ]] || options+=(--leak-check full)
-        timeout 60 compute-sanitizer --tool $tool "${options[@]}" --error-exitcode 99 "$@" >/dev/null 2>&1 || status=$?
-        case $status in
-        0) ;;
-        99) found+=("$tool") ;;
-        124) found+=("$tool (hangs)") ;;
-        *) found+=("$tool (exit $status)") ;;
-        esac
+        [[ $tool != memcheck || $2 != never_freed ]] || options+=(--leak-check full)
+        timeout -k 2 30 compute-sanitizer --tool $tool "${options[@]}" "$programs/$1" "${@:2}" >"$log" 2>&1 || true
+        if grep -qE 'SUMMARY: [1-9]' "$log"; then
+            found+=("$tool")
+        elif ! grep -q 'SUMMARY: 0' "$log"; then
+            found+=("$tool:unfinished")
+        fi
     done
-    echo "${found[*]:-nothing}"
+    echo "${found[*]}"
 }
+row() { echo "$2,$(objectors "$1" "$2"),$(objectors "$1" "$2" fixed)"; }
+export -f objectors row
 
-printf '| Case | softwarp check | compute-sanitizer | on the fixed twin |\n|---|---|---|---|\n'
+echo case,bug,fixed
 for program in memory threads streams; do
-    for name in $("$programs/$program"); do
-        check=$(grep -o "// $name: [a-z-]*$" "$(dirname "$0")/$program.cu" | grep -v ': note$')
-        echo "| $name | ${check##* } | $(objectors "$programs/$program" "$name") | $(objectors "$programs/$program" "$name" fixed) |"
-    done
-done
+    "$programs/$program" | sed "s/^/$program /"
+done | xargs -L 1 -P 8 bash -c 'row "$@"' - | sort
