@@ -11,21 +11,29 @@
 #include "device/exec/children.h"
 #include "device/exec/engine.h"
 #include "device/exec/idle.h"
+#include "device/exec/pace.h"
 #include "device/message.h"
 #include "device/settings.h"
 #include "device/shuffle.h"
 #include "device/thread.h"
 
 enum {
-    CHUNKS_PER_WORKER = 16,
+    CHUNKS_PER_WORKER = 8,
     LARGEST_CHUNK = 256,
     VISITS_PER_YIELD = 64, /* To a thread that a spinning team may be waiting for. */
     NAP_NS = 50000,
-    CALLS_PER_VISIT = 4, /* Each worker that joins a grid wakes this many more. */
+    CALLS_PER_VISIT = 4,     /* Each worker that joins a grid wakes this many more. */
+    WORTH_A_CALL_NS = 15000, /* Of work for each of them. */
     DEFAULT_MXCSR = 0x1f80,
 };
 
 #define NS_PER_SECOND UINT64_C(1000000000)
+
+/* A worker's time with a grid's new teams. */
+struct stint {
+    uint64_t patience_ns; /* After this, it goes back to call for help; 0 is never. */
+    uint64_t teams, ns;
+};
 
 static struct {
     pthread_mutex_t lock;
@@ -81,14 +89,19 @@ static uint64_t shuffled_team(const struct grid *grid, uint64_t index) {
     return first + shuffle_permute(index - first, MIN(wave, grid->team_count - first), grid->model.grid_id);
 }
 
+/* Chunks shrink towards the end, so that all workers finish together. */
+static uint64_t next_chunk(const struct grid *grid) {
+    uint64_t left = grid->team_count - MIN(grid->next_team, grid->team_count);
+    return grid->code->spins ? 1
+                             : MIN(left / (CHUNKS_PER_WORKER * settings_get()->threads) + 1, LARGEST_CHUNK);
+}
+
 /* Runs new teams until one spins, none is left, or something else needs a turn. */
-static enum outcome run_new_teams(struct grid *grid, struct team *team) {
-    uint64_t chunk =
-        grid->code->spins ? 1 : grid->team_count / (CHUNKS_PER_WORKER * settings_get()->threads) + 1;
-    if (chunk > LARGEST_CHUNK) chunk = LARGEST_CHUNK;
+static enum outcome run_new_teams(struct grid *grid, struct team *team, struct stint *stint) {
     bool by_strips = strips_suit(grid);
+    uint64_t start_ns = grid->team_count > 1 ? clock_real_ns() : 0;
     for (;;) {
-        uint64_t first = atomic_fetch_add(&grid->next_team, chunk);
+        uint64_t chunk = next_chunk(grid), first = atomic_fetch_add(&grid->next_team, chunk);
         for (uint64_t index = first; index < first + chunk; index++) {
             if (index >= team_limit(grid)) return TEAM_DONE;
             team_start(team, grid->shuffles ? shuffled_team(grid, index) : index);
@@ -97,7 +110,11 @@ static enum outcome run_new_teams(struct grid *grid, struct team *team) {
             else if (team_run(team) != TEAM_DONE)
                 return TEAM_SPINS;
         }
-        if (pool.grid_count > 1 || grid->spinning_count) return TEAM_DONE;
+        stint->teams += start_ns ? chunk : 0;
+        stint->ns = start_ns ? clock_real_ns() - start_ns : 0;
+        if (pool.grid_count > 1 || grid->spinning_count ||
+            (stint->patience_ns && stint->ns > stint->patience_ns))
+            return TEAM_DONE;
     }
 }
 
@@ -155,11 +172,11 @@ static void put_back(struct grid *grid, struct team *team, bool was_spinning, bo
     pool.spinning_teams += spins;
 }
 
-static enum outcome run_unlocked(struct grid *grid, struct team **team, bool retries) {
+static enum outcome run_unlocked(struct grid *grid, struct team **team, bool retries, struct stint *stint) {
     if (!*team) *team = team_create(grid);
     if (!*team && fault_record(grid->context, STATUS_OUT_OF_MEMORY))
         message_error("kernel %s: the host has no memory for another block", grid->launch->kernel->name);
-    enum outcome outcome = !*team ? TEAM_DONE : retries ? team_run(*team) : run_new_teams(grid, *team);
+    enum outcome outcome = !*team ? TEAM_DONE : retries ? team_run(*team) : run_new_teams(grid, *team, stint);
     if (outcome != TEAM_DONE) children_unblock(grid);
     return outcome;
 }
@@ -176,9 +193,16 @@ static void prepare(struct grid *grid) {
 }
 
 /* Beside the worker that has just joined it, and those that are on their way. */
-static uint64_t helpers_wanted(const struct grid *grid) {
+static uint64_t helpers_wanted(const struct grid *grid, struct stint *stint) {
     uint64_t next = grid->next_team, limit = team_limit(grid);
     uint64_t waiting = grid->spinning_count + (admits(grid) && next < limit ? limit - next - 1 : 0);
+    uint64_t expected_ns = grid->code->spins ? UINT64_MAX : pace_expected_ns(grid->code, waiting);
+    uint64_t worthwhile =
+        expected_ns / WORTH_A_CALL_NS - MIN(expected_ns / WORTH_A_CALL_NS, grid->visitors - 1);
+    if (worthwhile < MIN(waiting, CALLS_PER_VISIT)) {
+        waiting = worthwhile;
+        stint->patience_ns = expected_ns + WORTH_A_CALL_NS;
+    }
     return MIN(waiting - MIN(waiting, pool.idle.called), CALLS_PER_VISIT);
 }
 
@@ -188,9 +212,11 @@ static bool visit(struct grid *grid) {
     struct team *team = retries ? take_spinning(grid) : take_idle(grid);
     grid->visitors++;
     pool.visitors++;
-    idle_call_and_unlock(&pool.idle, helpers_wanted(grid), &pool.lock);
-    enum outcome outcome = run_unlocked(grid, &team, retries);
+    struct stint stint = {0};
+    idle_call_and_unlock(&pool.idle, helpers_wanted(grid, &stint), &pool.lock);
+    enum outcome outcome = run_unlocked(grid, &team, retries, &stint);
     pthread_mutex_lock(&pool.lock);
+    pace_note(grid->code, stint.teams, stint.ns);
     grid->visitors--;
     pool.visitors--;
     if (team) put_back(grid, team, retries, outcome != TEAM_DONE);

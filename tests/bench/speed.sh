@@ -77,12 +77,16 @@ copies() {
     ours cuda copies | awk -F, '$1 == "memcpy" { plain = $2; next } { print "peer," $1 "," plain ",0\nours," $0 }' | ratios memcpy
 }
 
+# Long kernels, and then the same with a few milliseconds of work.
 scaling() {
-    local heavy=(matmul_naive blackscholes mandelbrot collatz hash_64)
-    for _ in 1 2; do
-        SOFTWARP_THREADS=1 as peer ours cuda "${heavy[@]}"
-        as ours ours cuda "${heavy[@]}"
-    done | ratios "one worker"
+    local names words
+    for names in heavy "matmul_naive mandelbrot nbody collatz hash_64"; do
+        read -ra words <<<"$names"
+        for _ in 1 2; do
+            SOFTWARP_THREADS=1 as peer ours cuda "${words[@]}"
+            as ours ours cuda "${words[@]}"
+        done | ratios "one worker"
+    done
 }
 
 products() {

@@ -1,6 +1,6 @@
 /* What cuda.cu and opencl.c share. Valid as C and as C++.
  *
- * Usage: PROGRAM GROUP|KERNEL|launches|copies...
+ * Usage: PROGRAM [GROUP|KERNEL|launches|copies]...; the default is the group "regular".
  * Prints "name,milliseconds,checksum". The time is the best of several, after a warm-up. */
 #pragma once
 
@@ -116,12 +116,14 @@ static void time_launches(void) {
     row.grid[0] = 1;
     row.block[0] = 32;
     row.n = 0;
-    double queued = INFINITY, awaited = INFINITY;
+    double queued = INFINITY, awaited = INFINITY, wide = INFINITY;
     device_open(&row);
     BEST_MS(queued, , for (int i = 0; i < LAUNCHES; i++) device_launch(&row); device_wait())
     BEST_MS(awaited, , for (int i = 0; i < LAUNCHES; i++)(device_launch(&row), device_wait()))
+    row.grid[0] = 64;
+    BEST_MS(wide, , for (int i = 0; i < LAUNCHES; i++) device_launch(&row); device_wait())
     device_close();
-    printf("queued_launches,%.3f,0\nawaited_launches,%.3f,0\n", queued, awaited);
+    printf("queued_launches,%.3f,0\nawaited_launches,%.3f,0\nlaunches_of_64,%.3f,0\n", queued, awaited, wide);
 }
 
 static void time_copies(void) {
@@ -144,7 +146,7 @@ static int run_named(const char *name) {
     if (!strcmp(name, "copies")) return time_copies(), 1;
     int found = 0;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
-        if (!strcmp(name, cases[i].group) || (i && !strcmp(name, cases[i].kernel))) {
+        if (!strcmp(name, cases[i].group) || (i && !found && !strcmp(name, cases[i].kernel))) {
             time_kernel(&cases[i]);
             found++;
         }
@@ -152,6 +154,7 @@ static int run_named(const char *name) {
 }
 
 static int bench_main(int argc, char **argv) {
+    if (argc < 2) run_named("regular");
     for (int i = 1; i < argc; i++)
         if (!run_named(argv[i])) {
             fprintf(stderr, "there is no group or kernel '%s'\n", argv[i]);
