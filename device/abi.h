@@ -81,6 +81,7 @@ struct abi_block {
     uint32_t rank, cluster_blocks, explicit_cluster;
     uint32_t sm, sm_count, warps_per_sm;
     uint32_t grid_barrier_high;   /* The upper half of ABI_GRID_WINDOW. */
+    uint32_t strip_ahead;         /* How many bytes ahead a strip prefetches. */
     uint32_t burst, sample_limit; /* When measured code calls service_probe; see device/model/sheet.h. */
 };
 
@@ -150,7 +151,7 @@ struct abi_kernel {
     uint32_t instructions;
     bool is_quick;    /* Not optimised. */
     bool runs_strips; /* It takes `stack` as the number of further warps to run, by abi_warp.beside. */
-    bool waits, spins, grows_stack, uses_clusters, reads_clock;
+    bool waits, spins, grows_stack, uses_clusters, reads_clock, uses_avx512;
 };
 
 /* Compiled code calls the engine's services by name (device/exec/services.h), all in this one way. Operands

@@ -1,13 +1,14 @@
 /* For short kernels, starting a block costs as much as running a warp. If their warps are independent, a
  * strip of blocks along x runs as one.
  *
- * A block with several rows touches a little of each of several rows of an array. So there each warp goes
- * through the whole strip before the next one starts, and memory is read in order. */
+ * A block with several rows touches a little of each of several rows of an array. A Xeon's core gets the most
+ * from memory with many such streams at once. On others, each row of warps goes through the whole strip
+ * before the next one starts, so that memory is read in order. */
 #include <sys/param.h>
 
 #include "device/exec/engine.h"
 
-enum { LONGEST_STRIP = 256 };
+enum { LONGEST_STRIP = 256, AHEAD_BYTES = 3072, LEAST_AHEAD_BYTES = 512 };
 
 bool strips_suit(const struct grid *grid) {
     const struct abi_kernel *code = grid->code;
@@ -15,15 +16,22 @@ bool strips_suit(const struct grid *grid) {
            grid->model.cluster_blocks == 1 && !code->static_shared_bytes && !grid->model.dynamic_shared_bytes;
 }
 
-/* Those that lie side by side. */
+static bool goes_by_rows(const struct grid *grid) {
+    return strips_suit(grid) && !(__builtin_cpu_is("intel") && grid->code->uses_avx512);
+}
+
+/* Those that run before the strip steps to the next block. Without strips, a call still runs a whole block.
+ */
 static uint32_t warps_of_row(const struct grid *grid) {
     uint32_t width = grid->model.threads[0];
+    if (!goes_by_rows(grid)) return grid->block_warps;
     return width % ABI_LANES == 0 ? width / ABI_LANES : width > ABI_LANES ? grid->block_warps : 1;
 }
 
-/* Without strips, a call still runs all warps of one block. */
 void strips_link(const struct grid *grid, struct warp *warps) {
-    uint32_t row = strips_suit(grid) ? warps_of_row(grid) : grid->block_warps;
+    uint32_t row = warps_of_row(grid),
+             streams = goes_by_rows(grid) ? 1 : grid->block_threads / grid->model.threads[0];
+    warps->abi.block->strip_ahead = MAX(AHEAD_BYTES / streams, LEAST_AHEAD_BYTES);
     for (uint32_t index = 0; index < grid->block_warps; index++) {
         warps[index].abi.ends_row = (index + 1) % row == 0;
         warps[index].abi.beside = &warps[index + 1 - (warps[index].abi.ends_row ? row : 0)].abi;

@@ -163,6 +163,7 @@ void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, s
         .spins = kernel->spins,
         .uses_clusters = kernel->uses_clusters,
         .reads_clock = kernel->reads_clock,
+        .uses_avx512 = avx512,
     };
     variant.measured |= kernel->reads_clock;
     if (variant.measured) add_sheet(kernel, variant);

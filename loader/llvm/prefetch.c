@@ -4,7 +4,7 @@
  * where such an access was in the block before. A strip goes along rows, so it simply looks ahead. */
 #include "loader/llvm/access.h"
 
-enum { BLOCKS_AHEAD = 2, STRIP_AHEAD_BYTES = 3072, LINE_BYTES = 64 };
+enum { BLOCKS_AHEAD = 2, LINE_BYTES = 64 };
 
 static bool is_in_loop(const struct emitter *e) {
     FOR_EACH_BLOCK (e->function, block)
@@ -13,9 +13,10 @@ static bool is_in_loop(const struct emitter *e) {
     return false;
 }
 
-static void prefetch(value pointer) {
-    enum { READING = 0, INTO_L2 = 2, DATA = 1 };
-    V_CALL("llvm.prefetch.p0", LLVMVoidType(), pointer, v_i32(READING), v_i32(INTO_L2), v_i32(DATA));
+static void prefetch(value pointer, bool into_l1) {
+    enum { READING = 0, INTO_L2 = 2, INTO_L1 = 3, DATA = 1 };
+    V_CALL("llvm.prefetch.p0", LLVMVoidType(), pointer, v_i32(READING), v_i32(into_l1 ? INTO_L1 : INTO_L2),
+           v_i32(DATA));
 }
 
 static value by_trail(struct emitter *e, value pointer) {
@@ -30,9 +31,10 @@ void access_prefetch(struct emitter *e, const struct access *access, const value
     if (access->space != SPACE_GLOBAL || !access->shape.stride || !e->function->symbol->is_kernel ||
         e->trails == ABI_TRAILS || is_in_loop(e))
         return;
+    bool in_strip = e->runs_strips && !e->variant.measured;
     value ahead =
-        e->runs_strips && !e->variant.measured ? v_i64(STRIP_AHEAD_BYTES) : by_trail(e, pointers[0]);
+        in_strip ? v_zext(EMIT_BLOCK_FIELD(e, t_int(32), strip_ahead), 64) : by_trail(e, pointers[0]);
     for (unsigned row = 0; row < access->rows; row++)
         for (int64_t at = 0; at < access->shape.stride * e->row_lanes; at += LINE_BYTES)
-            prefetch(v_offset(pointers[row], v_add_n(ahead, (uint64_t)at)));
+            prefetch(v_offset(pointers[row], v_add_n(ahead, (uint64_t)at)), in_strip);
 }
