@@ -1,6 +1,6 @@
 /* Device memory starts on a page, and a large block from malloc 16 bytes into one. When the destination is
  * just ahead of the source within their pages, glibc copies three to ten times slower on AMD's cores. Plain
- * loops do not. */
+ * loops do not, but on Intel's they are the slower. */
 #include "device/memory/move.h"
 
 #include <emmintrin.h>
@@ -31,7 +31,7 @@ static inline void move_lines(char *to, const char *from, size_t bytes, bool str
     if (streams) _mm_sfence();
 }
 
-void move_bytes(char *to, const char *from, size_t bytes) {
+void move_around_aliasing(char *to, const char *from, size_t bytes) {
     uintptr_t ahead = (uintptr_t)to - (uintptr_t)from;
     if (bytes < HOST_PAGE_BYTES || ahead < bytes || -ahead < bytes ||
         (ahead - 1) % HOST_PAGE_BYTES >= JUST_AHEAD_BYTES) {
@@ -45,4 +45,11 @@ void move_bytes(char *to, const char *from, size_t bytes) {
     else
         move_lines(to + head, from + head, bytes - head - tail, false);
     memcpy(to + bytes - tail, from + bytes - tail, tail);
+}
+
+void move_bytes(char *to, const char *from, size_t bytes) {
+    if (__builtin_cpu_is("intel"))
+        memmove(to, from, bytes);
+    else
+        move_around_aliasing(to, from, bytes);
 }

@@ -13,7 +13,7 @@ static void as_memmove(void) {
         for (size_t k = 0; ours && theirs && k < 2 * sizeof aheads / sizeof *aheads; k++) {
             for (size_t i = 0; i < all; i++) ours[i] = theirs[i] = (char)(i * i >> 5);
             size_t to = 3 + aheads[k / 2] + k % 2 * apart;
-            move_bytes(ours + to, ours + 3, bytes);
+            move_around_aliasing(ours + to, ours + 3, bytes);
             memmove(theirs + to, theirs + 3, bytes);
             CU_ASSERT(!memcmp(ours, theirs, all));
         }
