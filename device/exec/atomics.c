@@ -168,7 +168,7 @@ INLINE uint32_t update_global_words(struct abi_warp *warp, uint32_t mask, union 
         uint64_t address = planes[0].u64[lane];
         targets[lane] = address % 4 ? NULL : (uint32_t *)pages_translate(warp->block->pages, address);
         left |= (uint32_t)!targets[lane] << lane;
-        if (access.atomic == ATOMIC_ADD) __asm__("prefetchw (%0)" : : "r"(targets[lane]));
+        if (access.atomic == ATOMIC_ADD) prefetch_to_write(targets[lane]);
     }
     FOR_EACH_LANE (mask & ~left, lane) {
         uint32_t *word = targets[lane], operand = planes[1].u32[lane], old, bits;

@@ -9,6 +9,7 @@
 
 enum {
     WIDEST_BYTES = 16,
+    SCATTERED_BYTES = 1 << 18,
     FEW_LANES = 6, /* More are loaded together with the inactive ones, which saves a mispredicted branch. */
 };
 
@@ -112,8 +113,22 @@ INLINE void move_part(const struct located *located, union abi_plane *planes, ui
         move_lane(host + offsets[i], planes, WIDTH * part + i, kind, interleaved);
 }
 
+INLINE bool are_scattered(const struct located *located, uint32_t mask) {
+    if (located->bytes <= SCATTERED_BYTES) return false;
+    uint32_t apart = located->lanes[__builtin_ctz(mask)] - located->lanes[31 - __builtin_clz(mask)];
+    return MIN(apart, -apart) > SCATTERED_BYTES && __builtin_popcount(mask) > FEW_LANES;
+}
+
+/* Stores leave the core in order, so each would wait for its line alone. */
+INLINE void claim_lines(const struct located *located) {
+    const uint32_t *offsets = located_offsets(located);
+#pragma GCC unroll 32
+    for (uint32_t lane = 0; lane < ABI_LANES; lane++) prefetch_to_write(located->host + offsets[lane]);
+}
+
 INLINE void move_located(const struct located *located, uint32_t mask, union abi_plane *planes,
                          struct kind kind) {
+    if (kind.stores && are_scattered(located, mask)) claim_lines(located);
     bool loads_all = !kind.stores && __builtin_popcount(mask) > FEW_LANES;
     if (loads_all && kind.elements == 1 && kind.bytes == WORD_BYTES) {
         gather_words(located, mask, (words *)(planes + 1));

@@ -34,6 +34,8 @@ INLINE const uint32_t *located_offsets(const struct located *located) {
     return offsets;
 }
 
+INLINE void prefetch_to_write(const void *host) { __asm__("prefetchw (%0)" : : "r"(host)); }
+
 INLINE words active_in(uint32_t mask, uint32_t part) {
     words bits = 1 << (lane_numbers + WIDTH * part);
     return (words)((mask & bits) == bits);

@@ -19,7 +19,8 @@
 
 enum {
     CHUNKS_PER_WORKER = 8,
-    LARGEST_CHUNK = 256,
+    LARGEST_CHUNK = 256, /* Unless more take less than */
+    CHUNK_NS = 1000000,
     VISITS_PER_YIELD = 64, /* To a thread that a spinning team may be waiting for. */
     NAP_NS = 50000,
     CALLS_PER_VISIT = 4,     /* Each worker that joins a grid wakes this many more. */
@@ -89,11 +90,12 @@ static uint64_t shuffled_team(const struct grid *grid, uint64_t index) {
     return first + shuffle_permute(index - first, MIN(wave, grid->team_count - first), grid->model.grid_id);
 }
 
-/* Chunks shrink towards the end, so that all workers finish together. */
-static uint64_t next_chunk(const struct grid *grid) {
+/* Chunks shrink towards the end, so that all workers finish together. Those of short blocks may be longer,
+ * which lets a worker find its neighbours' data in its own cache. */
+static uint64_t next_chunk(const struct grid *grid, const struct stint *stint) {
     uint64_t left = grid->team_count - MIN(grid->next_team, grid->team_count);
-    return grid->code->spins ? 1
-                             : MIN(left / (CHUNKS_PER_WORKER * settings_get()->threads) + 1, LARGEST_CHUNK);
+    uint64_t most = MAX(LARGEST_CHUNK, MIN(stint->teams, stint->teams * CHUNK_NS / (stint->ns + 1)));
+    return grid->code->spins ? 1 : MIN(left / (CHUNKS_PER_WORKER * settings_get()->threads) + 1, most);
 }
 
 /* Runs new teams until one spins, none is left, or something else needs a turn. */
@@ -101,7 +103,7 @@ static enum outcome run_new_teams(struct grid *grid, struct team *team, struct s
     bool by_strips = strips_suit(grid);
     uint64_t start_ns = grid->team_count > 1 ? clock_real_ns() : 0;
     for (;;) {
-        uint64_t chunk = next_chunk(grid), first = atomic_fetch_add(&grid->next_team, chunk);
+        uint64_t chunk = next_chunk(grid, stint), first = atomic_fetch_add(&grid->next_team, chunk);
         for (uint64_t index = first; index < first + chunk; index++) {
             if (index >= team_limit(grid)) return TEAM_DONE;
             team_start(team, grid->shuffles ? shuffled_team(grid, index) : index);
