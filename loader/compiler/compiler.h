@@ -11,7 +11,8 @@
 
 /* target.c */
 LLVMTargetMachineRef target_create(bool avx512, bool quick);
-void target_optimize(struct arena *arena, LLVMTargetMachineRef machine, LLVMModuleRef module);
+void target_optimize(struct arena *arena, LLVMTargetMachineRef machine, LLVMModuleRef module,
+                     bool threads_jumps);
 LLVMMemoryBufferRef target_generate(struct arena *arena, LLVMTargetMachineRef machine, LLVMModuleRef module,
                                     LLVMCodeGenFileType type);
 

@@ -88,7 +88,8 @@ static void compile(struct arena *arena, const struct options *options) {
     facts.instructions = count_instructions(kernel);
     facts.is_quick = options->may_hurry && facts.instructions >= FEWEST_TO_HURRY;
     LLVMTargetMachineRef machine = target_create(avx512, facts.is_quick);
-    target_optimize(arena, machine, build_module);
+    /* In a short strip, much of the time goes to asking again whether a check has failed. */
+    target_optimize(arena, machine, build_module, facts.runs_strips && facts.instructions < FEWEST_TO_HURRY);
     if (strcmp(options->dump, "llvm") == 0) fputs(LLVMPrintModuleToString(build_module), stdout);
     if (strcmp(options->dump, "asm") == 0) {
         LLVMMemoryBufferRef text =

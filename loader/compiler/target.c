@@ -8,7 +8,7 @@
 #include "loader/compiler/compiler.h"
 
 #define TRIPLE "x86_64-unknown-linux-gnu"
-#define PIPELINE "function(mem2reg,early-cse,simplifycfg,instsimplify,adce)"
+#define PIPELINE(more) "function(mem2reg,early-cse,simplifycfg,instsimplify," more "adce)"
 
 LLVMTargetMachineRef target_create(bool avx512, bool quick) {
     /* The fast selector gives up on our vectors, and only wastes time in trying. */
@@ -22,13 +22,15 @@ LLVMTargetMachineRef target_create(bool avx512, bool quick) {
         quick ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
-void target_optimize(struct arena *arena, LLVMTargetMachineRef machine, LLVMModuleRef module) {
+void target_optimize(struct arena *arena, LLVMTargetMachineRef machine, LLVMModuleRef module,
+                     bool threads_jumps) {
     LLVMSetTarget(module, TRIPLE);
     LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(machine));
     char *complaint;
     if (LLVMVerifyModule(module, LLVMReturnStatusAction, &complaint))
         arena_fail(arena, STATUS_UNKNOWN, "the emitter made invalid code: %s", complaint);
-    LLVMErrorRef error = LLVMRunPasses(module, PIPELINE, machine, LLVMCreatePassBuilderOptions());
+    const char *passes = threads_jumps ? PIPELINE("jump-threading,simplifycfg,") : PIPELINE("");
+    LLVMErrorRef error = LLVMRunPasses(module, passes, machine, LLVMCreatePassBuilderOptions());
     if (error) arena_fail(arena, STATUS_UNKNOWN, "LLVM's passes failed: %s", LLVMGetErrorMessage(error));
 }
 

@@ -62,7 +62,7 @@ struct known_page {
 
 /* `places` is the number of elements of a page at which the access can start. `known` may be NULL. */
 static struct found look_up(struct emitter *e, const struct access *access, value address, uint64_t places,
-                            value known) {
+                            value wraps, value known) {
     value index = v_min(v_lshr_n(address, PAGE_SHIFT), v_i64(PAGE_COUNT), false),
           in_page = v_and_n(address, PAGE_BYTES - 1);
     value page =
@@ -73,12 +73,14 @@ static struct found look_up(struct emitter *e, const struct access *access, valu
         v_store(v_select(missing, v_i64(0), v_i64(places)), V_FIELD(known, struct known_page, places), 8);
         v_store(page, V_FIELD(known, struct known_page, host), 8);
     }
-    return (struct found){v_offset(page, in_page),
-                          v_or(missing, v_icmp_n(LLVMIntUGE, in_elements(access, in_page), places))};
+    return (struct found){
+        v_offset(page, in_page),
+        v_or(v_or(missing, v_icmp_n(LLVMIntUGE, in_elements(access, in_page), places)), wraps)};
 }
 
 /* From warp to warp of a strip, an access mostly stays in its page. */
-static struct found recall(struct emitter *e, const struct access *access, value address, uint64_t places) {
+static struct found recall(struct emitter *e, const struct access *access, value address, uint64_t places,
+                           value wraps) {
     value known = emit_slot(e, LLVMArrayType2(t_int(64), sizeof(struct known_page) / 8));
     LLVMBasicBlockRef here = build_here();
     LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(e->prologue));
@@ -86,10 +88,10 @@ static struct found recall(struct emitter *e, const struct access *access, value
     build_at(here);
     value in_page = v_sub(address, v_load(t_int(64), V_FIELD(known, struct known_page, address), 8));
     value pointer = v_offset(v_load(t_pointer(), V_FIELD(known, struct known_page, host), 8), in_page);
+    value known_places = v_load(t_int(64), V_FIELD(known, struct known_page, places), 8);
     LLVMBasicBlockRef after =
-        build_rarely(v_icmp(LLVMIntUGE, in_elements(access, in_page),
-                            v_load(t_int(64), V_FIELD(known, struct known_page, places), 8)));
-    struct found anew = look_up(e, access, address, places, known);
+        build_rarely(v_or(v_icmp(LLVMIntUGE, in_elements(access, in_page), known_places), wraps));
+    struct found anew = look_up(e, access, address, places, wraps, known);
     LLVMBasicBlockRef missed = build_here();
     build_jump(after);
     build_at(after);
@@ -103,12 +105,11 @@ static void reach_global(struct emitter *e, const struct access *access, struct 
     reach->failed = v_int(1, false);
     for (unsigned row = 0; row < access->rows; row++) {
         value address = v_add_n(emit_source_base(e, 0, row, TYPE_U64), (uint64_t)reach->low);
+        value wraps = access->shape.jump ? v_icmp_n(LLVMIntULT, emit_source_room(e, 0, row), e->row_lanes - 1)
+                                         : v_int(1, false);
         struct found found = e->runs_strips && emit_take_shortcut(e)
-                                 ? recall(e, access, address, places)
-                                 : look_up(e, access, address, places, NULL);
-        if (access->shape.jump)
-            found.failed =
-                v_or(found.failed, v_icmp_n(LLVMIntULT, emit_source_room(e, 0, row), e->row_lanes - 1));
+                                 ? recall(e, access, address, places, wraps)
+                                 : look_up(e, access, address, places, wraps, NULL);
         reach->failed = v_or(reach->failed, found.failed);
         reach->pointers[row] = found.pointer;
     }
