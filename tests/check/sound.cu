@@ -172,6 +172,7 @@ CASE(garbage_beside_sound_values) {
     expect(out + 60, 61 + 50);
 }
 
+// NOLINTBEGIN(clang-diagnostic-unknown-attributes): the host compiler is gcc.
 __attribute__((noinline, optimize("O2"))) static void note(const char *what, int line, long error) {
     if (!error) printf("%s:%d\n", what, line);
 }
@@ -181,6 +182,7 @@ __attribute__((optimize("O2"))) static void pass_error_on() {
     note(__FILE__, __LINE__, cudaSetDevice(-1));
     note("again", 2, cudaSetDevice(-2));
 }
+// NOLINTEND(clang-diagnostic-unknown-attributes)
 
 CASE(error_passed_on) { pass_error_on(); }
 

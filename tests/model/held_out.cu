@@ -431,8 +431,8 @@ KERNEL spin_flips(signed char *out, const signed char *spins, const float *chanc
 KERNEL back_projection(float *out, const float *views, int n, int angles) {
     float sum = 0;
     for (int i = 0; i < angles; i++) {
-        float at = (column() - n / 2) * __cosf(i * 0.0245f) + (row() - n / 2) * __sinf(i * 0.0245f) + n,
-              part = at - floorf(at);
+        int x = column() - n / 2, y = row() - n / 2;
+        float at = x * __cosf(i * 0.0245f) + y * __sinf(i * 0.0245f) + n, part = at - floorf(at);
         const float *view = views + i * 2 * n + (int)at;
         sum += view[0] + part * (view[1] - view[0]);
     }

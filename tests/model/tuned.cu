@@ -407,7 +407,8 @@ KERNEL lattice_fluid(float *out, const float *in, int n) {
     }
     u /= mass, v /= mass;
     for (int i = 0; i < 9; i++) {
-        float along = (i % 3 - 1) * u + (i / 3 - 1) * v;
+        int dx = i % 3 - 1, dy = i / 3 - 1;
+        float along = dx * u + dy * v;
         out[(i * n + y) * n + x] =
             0.4f * f[i] + 0.07f * mass * (1 + 3 * along + 4.5f * along * along - 1.5f * (u * u + v * v));
     }
@@ -461,8 +462,9 @@ KERNEL relax_doubles(double *out, const double *in, const double *source, int n)
 
 KERNEL rotate_image(uchar4 *out, const uchar4 *in, int n, float sine, float cosine) {
     int x = blockIdx.x * 16 + threadIdx.x, y = blockIdx.y * 16 + threadIdx.y;
-    float u = (x - n / 2) * cosine - (y - n / 2) * sine + n / 2,
-          v = (x - n / 2) * sine + (y - n / 2) * cosine + n / 2;
+    int middle = n / 2;
+    float u = (x - middle) * cosine - (y - middle) * sine + middle,
+          v = (x - middle) * sine + (y - middle) * cosine + middle;
     if (u < 0 || v < 0 || u >= n - 1 || v >= n - 1) return;
     float3 sum = {};
     for (int i = 0; i < 4; i++) {
