@@ -2,8 +2,8 @@
  * strip of blocks along x runs as one.
  *
  * A block with several rows touches a little of each of several rows of an array. A Xeon's core gets the most
- * from memory with many such streams at once. On others, each row of warps goes through the whole strip
- * before the next one starts, so that memory is read in order. */
+ * from memory with many such streams at once, prefetched into L1. On others, each row of warps goes through
+ * the whole strip before the next one starts, so that memory is read in order, and L2 is the better place. */
 #include <sys/param.h>
 
 #include "device/exec/engine.h"
@@ -32,6 +32,7 @@ void strips_link(const struct grid *grid, struct warp *warps) {
     uint32_t row = warps_of_row(grid),
              streams = goes_by_rows(grid) ? 1 : grid->block_threads / grid->model.threads[0];
     warps->abi.block->strip_ahead = MAX(AHEAD_BYTES / streams, LEAST_AHEAD_BYTES);
+    warps->abi.block->strip_fills_l1 = !goes_by_rows(grid);
     for (uint32_t index = 0; index < grid->block_warps; index++) {
         warps[index].abi.ends_row = (index + 1) % row == 0;
         warps[index].abi.beside = &warps[index + 1 - (warps[index].abi.ends_row ? row : 0)].abi;

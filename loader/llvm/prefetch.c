@@ -5,6 +5,7 @@
 #include "loader/llvm/access.h"
 
 enum { BLOCKS_AHEAD = 2, LINE_BYTES = 64 };
+enum locality { INTO_L2 = 2, INTO_L1 = 3 };
 
 static bool is_in_loop(const struct emitter *e) {
     FOR_EACH_BLOCK (e->function, block)
@@ -13,10 +14,27 @@ static bool is_in_loop(const struct emitter *e) {
     return false;
 }
 
-static void prefetch(value pointer, bool into_l1) {
-    enum { READING = 0, INTO_L2 = 2, INTO_L1 = 3, DATA = 1 };
-    V_CALL("llvm.prefetch.p0", LLVMVoidType(), pointer, v_i32(READING), v_i32(into_l1 ? INTO_L1 : INTO_L2),
-           v_i32(DATA));
+static void prefetch(const struct emitter *e, const struct access *access, const value *pointers, value ahead,
+                     enum locality locality) {
+    enum { READING = 0, DATA = 1 };
+    for (unsigned row = 0; row < access->rows; row++)
+        for (int64_t at = 0; at < access->shape.stride * e->row_lanes; at += LINE_BYTES)
+            V_CALL("llvm.prefetch.p0", LLVMVoidType(), v_offset(pointers[row], v_add_n(ahead, (uint64_t)at)),
+                   v_i32(READING), v_i32(locality), v_i32(DATA));
+}
+
+static void prefetch_in_strip(const struct emitter *e, const struct access *access, const value *pointers) {
+    value ahead = v_zext(EMIT_BLOCK_FIELD(e, t_int(32), strip_ahead), 64);
+    LLVMBasicBlockRef near = build_block("into_l1"), far = build_block("into_l2"),
+                      after = build_block("prefetched");
+    build_branch(v_is_set(EMIT_BLOCK_FIELD(e, t_int(32), strip_fills_l1)), near, far);
+    build_at(near);
+    prefetch(e, access, pointers, ahead, INTO_L1);
+    build_jump(after);
+    build_at(far);
+    prefetch(e, access, pointers, ahead, INTO_L2);
+    build_jump(after);
+    build_at(after);
 }
 
 static value by_trail(struct emitter *e, value pointer) {
@@ -31,10 +49,8 @@ void access_prefetch(struct emitter *e, const struct access *access, const value
     if (access->space != SPACE_GLOBAL || !access->shape.stride || !e->function->symbol->is_kernel ||
         e->trails == ABI_TRAILS || is_in_loop(e))
         return;
-    bool in_strip = e->runs_strips && !e->variant.measured;
-    value ahead =
-        in_strip ? v_zext(EMIT_BLOCK_FIELD(e, t_int(32), strip_ahead), 64) : by_trail(e, pointers[0]);
-    for (unsigned row = 0; row < access->rows; row++)
-        for (int64_t at = 0; at < access->shape.stride * e->row_lanes; at += LINE_BYTES)
-            prefetch(v_offset(pointers[row], v_add_n(ahead, (uint64_t)at)), in_strip);
+    if (e->runs_strips && !e->variant.measured)
+        prefetch_in_strip(e, access, pointers);
+    else
+        prefetch(e, access, pointers, by_trail(e, pointers[0]), INTO_L2);
 }
