@@ -29,10 +29,10 @@ static uint32_t warps_of_row(const struct grid *grid) {
 }
 
 void strips_link(const struct grid *grid, struct warp *warps) {
-    uint32_t row = warps_of_row(grid),
-             streams = goes_by_rows(grid) ? 1 : grid->block_threads / grid->model.threads[0];
+    bool by_rows = goes_by_rows(grid);
+    uint32_t row = warps_of_row(grid), streams = by_rows ? 1 : grid->block_threads / grid->model.threads[0];
     warps->abi.block->strip_ahead = MAX(AHEAD_BYTES / streams, LEAST_AHEAD_BYTES);
-    warps->abi.block->strip_fills_l1 = !goes_by_rows(grid);
+    warps->abi.block->strip_fills_l1 = !by_rows;
     for (uint32_t index = 0; index < grid->block_warps; index++) {
         warps[index].abi.ends_row = (index + 1) % row == 0;
         warps[index].abi.beside = &warps[index + 1 - (warps[index].abi.ends_row ? row : 0)].abi;
