@@ -67,8 +67,11 @@ uint64_t byte_set_find(const struct byte_set *set, uint64_t from, uint64_t to, b
 uint64_t byte_set_common(const struct byte_set *a, const struct byte_set *b) {
     for (uint64_t index = MAX(first_chunk(a), first_chunk(b)); index < MIN(a->end, b->end); index++) {
         const uint64_t *x = look(a, index), *y = look(b, index);
-        for (uint64_t i = 0; x != empty && y != empty && 64 * i < bytes_of_chunk(a, index); i++)
-            if (x[i] & y[i]) return index * BYTE_SET_CHUNK + 64 * i + (uint64_t)__builtin_ctzll(x[i] & y[i]);
+        for (uint64_t i = 0; x != empty && y != empty && 64 * i < bytes_of_chunk(a, index); i++) {
+            uint64_t both =
+                __atomic_load_n(&x[i], __ATOMIC_RELAXED) & __atomic_load_n(&y[i], __ATOMIC_RELAXED);
+            if (both) return index * BYTE_SET_CHUNK + 64 * i + (uint64_t)__builtin_ctzll(both);
+        }
     }
     return BYTE_SET_NONE;
 }

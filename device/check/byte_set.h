@@ -29,10 +29,11 @@ static inline bool byte_set_surely_has(const struct byte_set *set, uint64_t from
     return words && end <= BYTE_SET_CHUNK && bits_find(words, first, end, false) == end;
 }
 
-/* For the rest, no thread may be adding. Sets are of the same allocation. */
-
-/* The first byte that both have, or BYTE_SET_NONE. */
+/* The first byte that both have, or BYTE_SET_NONE. Sets that meet in a call are of the same allocation. */
 uint64_t byte_set_common(const struct byte_set *a, const struct byte_set *b);
+
+/* For the rest, no thread may be adding. */
+
 /* Whether each byte of the part is in one of the other two. */
 bool byte_set_is_within(const struct byte_set *part, const struct byte_set *a, const struct byte_set *b);
 /* Frees the chunks that have become full. */

@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "device/check/explain.h"
+#include "device/check/flags.h"
 
 enum { LONGEST_HISTORY = 512 };
 
@@ -41,6 +42,21 @@ struct footprint *footprints_open(struct checked_operation *operation, struct tr
     (*link)->to = MAX((*link)->to, use.to);
     pthread_mutex_unlock(&operation->lock);
     return footprint;
+}
+
+const struct footprint *footprints_find(struct checked_operation *operation, const struct tracked *tracked) {
+    const struct footprint *footprint;
+    pthread_mutex_lock(&operation->lock);
+    HASH_FIND_PTR(operation->footprints, &tracked, footprint);
+    pthread_mutex_unlock(&operation->lock);
+    return footprint;
+}
+
+const struct footprint *footprints_next(struct checked_operation *operation, const struct footprint *last) {
+    pthread_mutex_lock(&operation->lock);
+    const struct footprint *next = last ? last->hh.next : operation->footprints;
+    pthread_mutex_unlock(&operation->lock);
+    return next;
 }
 
 static void destroy(struct footprint *footprint) {
@@ -114,25 +130,6 @@ static void compare(const struct footprint *a, const struct footprint *b) {
         }
 }
 
-static bool awaits(const struct footprint *waiter, const struct footprint *other) {
-    return byte_set_common(&waiter->touched[TOUCH_POLL], &other->touched[TOUCH_SIGNAL]) != BYTE_SET_NONE ||
-           byte_set_common(&waiter->touched[TOUCH_POLL], &other->touched[TOUCH_WRITE]) != BYTE_SET_NONE;
-}
-
-/* Kernels that wait for each other through memory count as ordered, each with all that came before it. */
-static void follow_flags(struct checked_operation *operation, struct order *order) {
-    for (const struct footprint *own = operation->footprints; own; own = own->hh.next) {
-        bool is_strong = own->touched[TOUCH_POLL].end || own->touched[TOUCH_SIGNAL].end;
-        operation->meets_host |=
-            is_strong && own->tracked->kind != MEMORY_DEVICE && own->tracked->kind != MEMORY_MANAGED;
-        operation->meets_host |= own->touched[TOUCH_POLL].end && own->tracked->kind == MEMORY_MANAGED;
-        const struct footprint *other;
-        LL_FOREACH (own->tracked->history, other)
-            if (!order_has(order, other->operation->stamp) && (awaits(own, other) || awaits(other, own)))
-                order_join(order, &other->operation->order);
-    }
-}
-
 /* Whatever races with the older one will also race with the newer. */
 static bool supersedes(const struct footprint *newer, const struct footprint *older) {
     for (int touch = 0; touch < TOUCH_COUNT; touch++)
@@ -153,9 +150,10 @@ static void enter_history(struct footprint *own, const struct order *order) {
     LL_PREPEND(tracked->history, own);
     size_t length = 0;
     for (struct footprint **link = &own->next, *other; (other = *link);) {
-        if (!order_has(order, other->operation->stamp) && !operation->meets_host &&
-            !other->operation->meets_host)
-            compare(own, other);
+        /* One that has ended already may still follow this one, by a flag. */
+        bool is_ordered = order_has(order, other->operation->stamp) ||
+                          order_has(&other->operation->order, operation->stamp);
+        if (!is_ordered && !operation->meets_host && !other->operation->meets_host) compare(own, other);
         if (++length > LONGEST_HISTORY ||
             (order_has(&operation->order, other->operation->stamp) && supersedes(own, other))) {
             *link = other->next;
@@ -170,7 +168,8 @@ void footprints_end(struct checked_operation *operation) {
     if (!operation->footprints) return;
     struct order order = {0};
     order_join(&order, &operation->order);
-    follow_flags(operation, &order);
+    flags_join_waiters(&order, operation);
+    operation->meets_host = flags_meet_host(operation);
     struct footprint *own = operation->footprints;
     HASH_CLEAR(hh, operation->footprints);
     for (struct footprint *next; own; own = next) {

@@ -47,7 +47,8 @@ struct checked_operation {
     struct stamp stamp;
     struct tracked *allocated;
     uint64_t freed_address;
-    bool meets_host; /* It polls or signals in memory that the host sees, whose part we cannot know. */
+    bool meets_host;                       /* See flags.h, */
+    struct checked_operation *prev, *next; /* which also keeps those under way. */
     pthread_mutex_t lock;
     struct footprint *footprints; /* By `tracked`, until it ends. */
 };
@@ -59,6 +60,10 @@ struct footprint *footprints_open(struct checked_operation *operation, struct tr
                                   struct use use);
 
 /* The rest needs the system lock. */
+
+/* Of an operation that may be under way: its footprint there, and the one after `last` or else the first. */
+const struct footprint *footprints_find(struct checked_operation *operation, const struct tracked *tracked);
+const struct footprint *footprints_next(struct checked_operation *operation, const struct footprint *last);
 
 void footprints_end(struct checked_operation *operation);
 /* Reports the uses of stream-ordered memory that do not come before its free. */

@@ -6,7 +6,7 @@
 
 #include "device/check/calls.h"
 #include "device/check/explain.h"
-#include "device/check/footprints.h"
+#include "device/check/flags.h"
 #include "device/check/guards.h"
 #include "device/memory/memory.h"
 #include "device/queue/task.h"
@@ -76,11 +76,6 @@ void operations_create(struct task *task, const struct task *outer) {
 
 void operations_follow(struct task *task, const struct task *before) {
     if (task->checked) order_join(&task->checked->order, &before->checked->order);
-}
-
-void operations_follow_all(struct task *task) {
-    const struct context_order *each;
-    LL_FOREACH (task->checked ? contexts : NULL, each) order_join(&task->checked->order, &each->ended);
 }
 
 /* A host function may fill or read the buffer in its turn, or let another thread do so. */
@@ -174,13 +169,39 @@ void operations_free_now(uint64_t address) {
     if (check_selection()) free_in_order(address, (struct origin){.call = calls_site()}, &host);
 }
 
+static void give_stamp(struct checked_operation *operation) {
+    operation->stamp = order_extend(&operation->order);
+    flags_begin(operation);
+}
+
+void operations_signal_host(struct checked_operation *operation) {
+    flags_follow(operation, &host);
+    tell_host(&operation->order);
+}
+
+void operations_note_value(struct task *task, uint64_t address, uint64_t bytes, bool writes) {
+    struct checked_operation *operation = task->checked;
+    if (!operation) return;
+    give_stamp(operation);
+    touch_box(operation, (struct transfer_end){address, bytes, bytes}, (struct transfer_box){bytes, 1, 1},
+              writes ? TOUCH_SIGNAL : TOUCH_POLL);
+    if (writes) {
+        tracked_mark_written(address, bytes);
+        if (flags_meet_host(operation)) operations_signal_host(operation);
+        return;
+    }
+    /* Footprints are empty unless stream races are sought, and the other checks need this order too. */
+    const struct context_order *each;
+    LL_FOREACH (contexts, each) order_join(&operation->order, &each->ended);
+}
+
 void operations_begin(struct task *task) {
     struct checked_operation *operation = task->checked;
     const struct work *work = &task->work;
     if (!operation) return;
     if (work->kind == WORK_KERNEL || work->kind == WORK_COPY || work->kind == WORK_FILL ||
         operation->allocated)
-        operation->stamp = order_extend(&operation->order);
+        give_stamp(operation);
     if (operation->allocated) {
         operation->allocated->made_at = operation->stamp;
         tracked_make_live(operation->allocated);
@@ -205,6 +226,8 @@ void operations_end(struct task *task, enum status status) {
         finding_write(&finding);
     }
     guards_note_written(operation);
+    flags_follow(operation, &host);
+    if (operation->stamp.number) flags_end(operation);
     footprints_end(operation);
     tracked_release(operation->allocated);
     operation->allocated = NULL;

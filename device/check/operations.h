@@ -1,14 +1,16 @@
 /* What the queues tell the checks. Callers hold the system lock.
  *
  * What a task comes after is put together as its dependencies end, from the promises of CUDA alone: streams,
- * events, edges, and what the host had waited for when it made the call. The host's threads count as one,
- * since we cannot see how they order themselves. */
+ * events, edges, flags, and what the host had waited for when it made the call. The host's threads count as
+ * one, since we cannot see how they order themselves. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "device/status.h"
 
+struct checked_operation;
 struct context;
 struct task;
 
@@ -24,8 +26,10 @@ void operations_release(struct task *task);
 /* The host has waited for a task, or for all of a context. */
 void operations_note_wait(const struct task *task);
 void operations_note_drain(const struct context *context);
-/* The task comes after all that has ended so far, as one does that has waited for a value in memory. */
-void operations_follow_all(struct task *task);
+/* The task is about to write a value to memory, or has found the one that it waited for. */
+void operations_note_value(struct task *task, uint64_t address, uint64_t bytes, bool writes);
+/* It is about to write where the host may be polling, which then follows it without a call. */
+void operations_signal_host(struct checked_operation *operation);
 
 /* A blocking stream is gone, whose last task was this; and the legacy stream has a new task. */
 void operations_note_orphan(const struct task *task);

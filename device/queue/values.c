@@ -4,7 +4,6 @@
 #include <time.h>
 
 #include "device/check/operations.h"
-#include "device/check/tracked.h"
 #include "device/memory/memory.h"
 #include "device/system.h"
 
@@ -46,19 +45,16 @@ static bool passes(const struct value_operation *operation) {
 /* Finishes the task if it can. */
 static bool attempt(struct task *task) {
     const struct value_operation *operation = task->work.custom.argument;
-    bool valid = values_are_valid(operation);
-    if (valid && operation->action == VALUE_WRITE) {
+    bool valid = values_are_valid(operation), writes = operation->action == VALUE_WRITE;
+    if (valid && !writes && !task->context->fault && !passes(operation)) return false;
+    if (valid) operations_note_value(task, operation->address, operation->bytes, writes);
+    if (valid && writes) {
         void *word = region_host_address(operation->address);
         if (operation->bytes == sizeof(uint32_t))
             __atomic_store_n((uint32_t *)word, (uint32_t)operation->value, __ATOMIC_RELEASE);
         else
             __atomic_store_n((uint64_t *)word, operation->value, __ATOMIC_RELEASE);
-    } else if (valid && !task->context->fault && !passes(operation)) {
-        return false;
     }
-    if (task->checked && operation->action == VALUE_WRITE)
-        tracked_mark_written(operation->address, operation->bytes);
-    if (operation->action != VALUE_WRITE) operations_follow_all(task);
     task_finish(task, valid ? STATUS_OK : STATUS_ILLEGAL_ADDRESS);
     return true;
 }

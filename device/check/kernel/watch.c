@@ -5,9 +5,12 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "device/check/flags.h"
 #include "device/check/kernel/state.h"
+#include "device/check/operations.h"
 #include "device/message.h"
 #include "device/pages.h"
+#include "device/system.h"
 
 enum { SLAB_BYTES = 2 << 20, MOST_SPARE_SLABS = 512, FEWEST_TIME_BITS = 6 };
 
@@ -223,6 +226,11 @@ bool watch_find(struct team_watch *team, struct recent *recent, const struct run
         static const enum touch touches[] = {TOUCH_READ, TOUCH_WRITE, TOUCH_SIGNAL};
         struct use use = {run->site, touches[run->touch], .from = UINT64_MAX};
         flush(team, recent);
+        if (use.touch == TOUCH_SIGNAL && flags_reach_host(tracked)) {
+            system_lock();
+            operations_signal_host(team->grid->operation);
+            system_unlock();
+        }
         *recent =
             (struct recent){tracked->address, tracked->bytes, tracked, open_view(team, tracked, use), use};
     }
