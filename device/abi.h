@@ -146,6 +146,9 @@ struct abi_kernel {
     void (*note_run)(const struct abi_kernel *kernel, uint64_t ns);
     const struct sheet *sheet; /* Of measured code; otherwise NULL. */
     const struct site *sites;  /* Of checked code; see device/check/site.h. */
+    /* Of checked code: a bit for each of the parameters' first 64 words of 8 bytes that it may write through.
+     */
+    uint64_t written_parameters;
     uint32_t site_count;
     uint32_t frame_bytes, callee_frame_bytes, scalar_count, transfer_planes;
     uint32_t static_shared_bytes, dynamic_shared_offset, stack_bytes;

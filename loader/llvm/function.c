@@ -160,6 +160,7 @@ void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, s
         .transfer_planes = kernel->transfer_planes,
         .frame_bytes = kernel->functions[0]->frame_bytes,
         .runs_strips = emit_suits_strips(kernel, variant),
+        .written_parameters = kernel->written_parameters,
         .spins = kernel->spins,
         .uses_clusters = kernel->uses_clusters,
         .reads_clock = kernel->reads_clock,

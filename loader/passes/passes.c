@@ -26,6 +26,7 @@ void passes_run(struct ir_kernel *kernel, union variant variant, FILE *dump) {
     EACH_FUNCTION(canonicalize_nans);
     EACH_FUNCTION(remove_dead_code);
     if (variant.checked) EACH_FUNCTION(find_tentative_loads);
+    if (variant.checked) find_written_parameters(kernel);
     mark_spin_loops(kernel);
     EACH_FUNCTION(find_live_registers);
     EACH_FUNCTION(find_shapes, variant);

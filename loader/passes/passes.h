@@ -19,6 +19,7 @@ void fuse_products(struct ir_function *function);
 void canonicalize_nans(struct ir_function *function);
 void remove_dead_code(struct ir_function *function);
 void find_tentative_loads(struct ir_function *function);
+void find_written_parameters(struct ir_kernel *kernel);
 void mark_spin_loops(struct ir_kernel *kernel);
 void find_live_registers(struct ir_function *function);
 void find_shapes(struct ir_function *function, union variant variant);

@@ -39,6 +39,7 @@ test_memory() { planted memory; }
 test_memory_alone() { planted memory --suppress blocks,races; }
 test_threads() { planted threads --threads 4; }
 test_streams() { planted streams; }
+test_aliases() { planted aliases --threads 1; }
 test_flags() { planted flags --threads 4; }
 
 # The manual's table has every case, with its mark in the source and with what the GPU's recording says.

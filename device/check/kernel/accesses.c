@@ -121,7 +121,9 @@ INLINE void touch_global(struct abi_warp *warp, const struct run *run, struct re
             byte_set_add(&sets[recent->use.touch], from, to);
     }
     if (!team->seeks_races) return;
-    if (recent->view->chunks) races_touch_global(warp, run, recent->view);
+    struct view *view = recent->view;
+    if (view->is_input && run->touch != WATCHED_READ) view->is_input = false; /* By a wild index, say. */
+    if (view->chunks && !view->is_input) races_touch_global(warp, run, view);
     signal_run(warp, run, false, 0);
 }
 

@@ -4,7 +4,8 @@
  *   once gets those bounds as its pass, and compiled code then makes no call while it keeps to them.
  * - Reads of shared memory cannot race until something writes it. They wait in a log, which the next barrier
  *   usually throws away.
- * - A global word that other blocks have read too learns nothing from one more read. */
+ * - A global word learns nothing from one more read if other blocks have read it too, or if the grid has read
+ *   it and only reads its allocation. */
 #include <string.h>
 
 #include "device/check/kernel/addresses.h"
@@ -155,14 +156,8 @@ INLINE bool logs_shared_read(struct abi_warp *warp, uint32_t mask, const union a
 }
 
 /* Such words are in the footprint too. */
-INLINE bool is_settled_global(struct abi_warp *warp, const struct site *site, const union abi_plane *planes,
-                              struct hull hull) {
-    struct recent *recent = recent_of(watch_of(warp)->team, site);
-    if (!is_within(recent, hull.from, hull.bytes) || !recent->view->chunks ||
-        (names_variable(site, SPACE_GLOBAL) &&
-         !holds(bounds_of(warp, site, SPACE_GLOBAL, planes), hull.from, hull.bytes)))
-        return false;
-    uint64_t from = hull.from - recent->address, end = hull.from + hull.bytes;
+INLINE bool has_settled_reads(const struct recent *recent, struct hull hull) {
+    uint64_t end = hull.from + hull.bytes;
     for (uint64_t at = hull.from, next; at < end; at = next) {
         next = MIN((at | (LINE_SPAN - 1)) + 1, end);
         uint64_t index = at / LINE_SPAN - recent->address / LINE_SPAN;
@@ -171,6 +166,21 @@ INLINE bool is_settled_global(struct abi_warp *warp, const struct site *site, co
                           ~__atomic_load_n(&chunk[index % LINES_PER_CHUNK].settled_reads, __ATOMIC_RELAXED))
             return false;
     }
+    return true;
+}
+
+INLINE bool is_settled_global(struct abi_warp *warp, const struct site *site, const union abi_plane *planes,
+                              struct hull hull) {
+    struct recent *recent = recent_of(watch_of(warp)->team, site);
+    if (!is_within(recent, hull.from, hull.bytes) || !recent->view->chunks ||
+        (names_variable(site, SPACE_GLOBAL) &&
+         !holds(bounds_of(warp, site, SPACE_GLOBAL, planes), hull.from, hull.bytes)))
+        return false;
+    uint64_t from = hull.from - recent->address;
+    if (recent->view->is_input
+            ? !byte_set_surely_has(&recent->view->footprint->touched[TOUCH_READ], from, from + hull.bytes)
+            : !has_settled_reads(recent, hull))
+        return false;
     for (struct recent *each = recent; each < recent + site->group && each->view == recent->view; each++) {
         each->use.from = MIN(each->use.from, from);
         each->use.to = MAX(each->use.to, from + hull.bytes);

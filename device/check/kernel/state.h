@@ -20,6 +20,7 @@ struct view {
     struct footprint *footprint;
     char *host;
     struct line *_Atomic *chunks; /* Of LINES_PER_CHUNK lines; NULL unless races are sought. */
+    atomic_bool is_input;         /* The grid will not write it, so its reads get no cells. */
     UT_hash_handle hh;
 };
 

@@ -191,6 +191,16 @@ void watch_team_destroy(struct team *team) {
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) free(parts[i]);
 }
 
+/* Whether a parameter points to it, and none that the kernel writes through points to it or near it. */
+static bool is_input(const struct grid *grid, const struct tracked *tracked) {
+    uint64_t margin = tracked_red_zone(tracked->bytes) / 2, pointer, pointing = 0;
+    for (size_t word = 0; word < MIN(grid->launch->parameter_bytes / sizeof pointer, 64); word++) {
+        memcpy(&pointer, (const char *)grid->launch->parameters + word * sizeof pointer, sizeof pointer);
+        pointing |= (uint64_t)(pointer + margin - tracked->address < tracked->bytes + 2 * margin) << word;
+    }
+    return pointing && !(pointing & grid->code->written_parameters) && !tracked->is_internal;
+}
+
 static struct view *open_view(struct team_watch *team, struct tracked *tracked, struct use use) {
     struct grid_watch *grid = team->grid;
     bool is_reached = tracked->kind == MEMORY_REGISTERED ||
@@ -203,6 +213,7 @@ static struct view *open_view(struct team_watch *team, struct tracked *tracked, 
         view = check_allocate(sizeof *view);
         view->tracked = tracked;
         view->footprint = footprint;
+        view->is_input = is_input(team->team->grid, tracked);
         view->host = region_host_address(tracked->address);
         if (is_reached && grid->checks & (CHECK_BIT(GLOBAL_RACE) | CHECK_BIT(WARP_RACE)))
             view->chunks =
