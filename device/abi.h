@@ -80,9 +80,10 @@ struct abi_block {
     uint32_t index_in_cluster[3], cluster[3], cluster_index[3], clusters[3];
     uint32_t rank, cluster_blocks, explicit_cluster;
     uint32_t sm, sm_count, warps_per_sm;
-    uint32_t grid_barrier_high;   /* The upper half of ABI_GRID_WINDOW. */
-    uint32_t strip_ahead;         /* How many bytes ahead a strip prefetches, */
-    uint32_t strip_fills_l1;      /* and whether into L1 rather than L2. */
+    uint32_t grid_barrier_high; /* The upper half of ABI_GRID_WINDOW. */
+    uint32_t strip_ahead;       /* How many bytes ahead a strip prefetches, */
+    uint32_t strip_fills_l1;    /* and whether into L1 rather than L2. */
+    uint32_t loading_lanes;     /* All where plain loads beat a 512-bit gather instruction; otherwise none. */
     uint32_t burst, sample_limit; /* When measured code calls service_probe; see device/model/sheet.h. */
 };
 

@@ -36,7 +36,7 @@ const struct setting settings_table[] = {
     {"shuffle", "SOFTWARP_SHUFFLE", "SEED", SETTING_SEED, FIELD(shuffle), UINT32_MAX, NULL,
      "run streams, blocks and warps in another legal order, on one worker, and poison fresh memory"},
     {"debug", "SOFTWARP_DEBUG", "WORDS", SETTING_TEXT, FIELD(debug), 0, NULL,
-     "for hunting a fault in softwarp's compiler: no-analysis, no-avx512"},
+     "for hunting a fault in softwarp's compiler: no-analysis, no-avx512, other-gathers"},
     {0},
 };
 
@@ -130,6 +130,11 @@ const struct settings *settings_get(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_environment);
     return &current;
+}
+
+bool settings_debug_has(const char *word) {
+    const char *words = settings_get()->debug;
+    return words && strstr(words, word);
 }
 
 bool settings_check(struct failure *failure) {

@@ -46,6 +46,7 @@ extern const struct setting settings_table[];
 /* Reads the environment at the first call. An empty variable counts as unset, and a bad one leaves its
  * default here: whoever starts the device asks settings_check first. */
 const struct settings *settings_get(void);
+bool settings_debug_has(const char *word);
 /* Describes the first bad variable, with STATUS_INITIALIZATION. */
 bool settings_check(struct failure *failure);
 

@@ -9,7 +9,6 @@
 #include "device/model/model.h"
 #include "device/settings.h"
 #include "loader/image_format.h"
-#include "loader/ptx/ops.h"
 #include "loader/variant.h"
 
 /* The mapping starts with this, and the code follows, aligned for any vector constant. */
@@ -19,17 +18,12 @@ struct loaded {
     _Alignas(256) char code[];
 };
 
-static bool debugging(const char *word) {
-    const char *words = settings_get()->debug;
-    return words && words_have(words, word, strlen(word));
-}
-
 uint32_t image_variant(const uint32_t block[3], uint32_t reserved_shared_bytes, bool fuse) {
     union variant variant = {0};
     bool one_row = block[0] % ABI_LANES == 0 || (block[1] == 1 && block[2] == 1);
-    variant.no_analysis = debugging("no-analysis");
+    variant.no_analysis = settings_debug_has("no-analysis");
     /* Under valgrind the program sees a lesser CPU than the compiler does. */
-    variant.no_avx512 = debugging("no-avx512") || !__builtin_cpu_supports("x86-64-v4");
+    variant.no_avx512 = settings_debug_has("no-avx512") || !__builtin_cpu_supports("x86-64-v4");
     variant.row_lanes =
         !one_row && !variant.no_analysis && (block[0] == 8 || block[0] == 16) ? block[0] : ABI_LANES;
     variant.whole_rows = block[0] % variant.row_lanes == 0;

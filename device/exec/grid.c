@@ -6,6 +6,7 @@
 #include "device/exec/engine.h"
 #include "device/model/measurement.h"
 #include "device/model/model.h"
+#include "device/settings.h"
 #include "device/shuffle.h"
 
 /* A GPU hands out shared memory in these steps, and faults only past what it handed out. */
@@ -58,6 +59,8 @@ struct grid *grid_create(struct exec_launch *launch) {
                                 .cluster_blocks = 1,
                                 .sm_count = host->sm_count,
                                 .warps_per_sm = host->threads_per_sm / ABI_LANES};
+    if (!__builtin_cpu_is("intel") != settings_debug_has("other-gathers"))
+        model->loading_lanes = ABI_ALL_LANES;
     for (int axis = 0; axis < 3; axis++) {
         model->threads[axis] = launch->block[axis];
         model->grid[axis] = launch->grid[axis];

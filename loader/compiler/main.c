@@ -82,11 +82,12 @@ static void compile(struct arena *arena, const struct options *options) {
     passes_run(kernel, options->variant, strcmp(options->dump, "ir") == 0 ? stdout : NULL);
 
     bool avx512 = !options->variant.no_avx512;
+    uint32_t instructions = count_instructions(kernel);
     struct abi_kernel facts;
     build_start(avx512);
-    emit_kernel(kernel, options->variant, avx512, &facts);
-    facts.instructions = count_instructions(kernel);
-    facts.is_quick = options->may_hurry && facts.instructions >= FEWEST_TO_HURRY;
+    emit_kernel(kernel, options->variant, avx512, options->may_hurry && instructions >= FEWEST_TO_HURRY,
+                &facts);
+    facts.instructions = instructions;
     LLVMTargetMachineRef machine = target_create(avx512, facts.is_quick);
     /* In a short strip, much of the time goes to asking again whether a check has failed. */
     target_optimize(arena, machine, build_module, facts.runs_strips && facts.instructions < FEWEST_TO_HURRY);

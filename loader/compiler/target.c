@@ -17,6 +17,7 @@ LLVMTargetMachineRef target_create(bool avx512, bool quick) {
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
+    LLVMInitializeX86AsmParser();
     return LLVMCreateTargetMachine(
         LLVMGetTargetFromName("x86-64"), TRIPLE, avx512 ? "x86-64-v4" : "x86-64-v3", "",
         quick ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);

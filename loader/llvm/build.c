@@ -143,14 +143,26 @@ value v_count_zeros(const char *name, value a) {
     return call_intrinsic(name, (LLVMTypeRef[]){LLVMTypeOf(a)}, 1, (value[]){a, v_int(1, false)}, 2);
 }
 
-value v_call(const char *name, LLVMTypeRef result, value *arguments, unsigned count) {
+static LLVMTypeRef type_of_call(LLVMTypeRef result, const value *arguments, unsigned count) {
     assert(count <= MOST_ARGUMENTS);
     LLVMTypeRef types[MOST_ARGUMENTS];
     for (unsigned i = 0; i < count; i++) types[i] = LLVMTypeOf(arguments[i]);
-    LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
+    return LLVMFunctionType(result, types, count, false);
+}
+
+value v_call(const char *name, LLVMTypeRef result, value *arguments, unsigned count) {
+    LLVMTypeRef type = type_of_call(result, arguments, count);
     value function = LLVMGetNamedFunction(build_module, name);
     return LLVMBuildCall2(builder, type, function ? function : LLVMAddFunction(build_module, name, type),
                           arguments, count, "");
+}
+
+value v_assembly(const char *text, const char *constraints, LLVMTypeRef result, value *arguments,
+                 unsigned count) {
+    LLVMTypeRef type = type_of_call(result, arguments, count);
+    value code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), false, false,
+                                  LLVMInlineAsmDialectATT, false);
+    return LLVMBuildCall2(builder, type, code, arguments, count, "");
 }
 
 static value lane_distances(void) { return v_sub(v_i32(ABI_LANES - 1), v_lane_numbers(32)); }

@@ -94,6 +94,8 @@ value v_count_zeros(const char *name, value a);
 value v_call(const char *name, LLVMTypeRef result, value *arguments, unsigned count);
 #define V_CALL(name, result, ...) \
     v_call(name, result, (value[]){__VA_ARGS__}, sizeof((value[]){__VA_ARGS__}) / sizeof(value))
+value v_assembly(const char *text, const char *constraints, LLVMTypeRef result, value *arguments,
+                 unsigned count);
 
 /* Between a predicate for each lane and a 32-bit mask. */
 value v_to_mask(value predicate);

@@ -41,7 +41,7 @@ struct block_state {
 struct emitter {
     struct ir_function *function;
     union variant variant;
-    bool avx512, runs_strips;
+    bool avx512, is_quick, runs_strips;
     unsigned rows, row_lanes;
     value *llvm_functions; /* By ir_function.index. */
 
@@ -233,4 +233,5 @@ bool emit_texture(struct emitter *e);
 #define EMIT_ENTRY "entry"
 #define EMIT_SHEET "sheet"
 #define EMIT_SITES "sites"
-void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, struct abi_kernel *facts);
+void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, bool is_quick,
+                 struct abi_kernel *facts);

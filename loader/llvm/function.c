@@ -152,7 +152,8 @@ static void raise_to(uint32_t *most, uint32_t candidate) {
     if (candidate > *most) *most = candidate;
 }
 
-void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, struct abi_kernel *facts) {
+void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, bool is_quick,
+                 struct abi_kernel *facts) {
     *facts = (struct abi_kernel){
         .static_shared_bytes = kernel->static_shared_end - variant.reserved_shared_bytes,
         .dynamic_shared_offset = kernel->dynamic_shared_offset,
@@ -165,6 +166,7 @@ void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, s
         .uses_clusters = kernel->uses_clusters,
         .reads_clock = kernel->reads_clock,
         .uses_avx512 = avx512,
+        .is_quick = is_quick,
     };
     variant.measured |= kernel->reads_clock;
     if (variant.measured) add_sheet(kernel, variant);
@@ -178,6 +180,7 @@ void emit_kernel(struct ir_kernel *kernel, union variant variant, bool avx512, s
         struct emitter e = {.function = kernel->functions[i],
                             .variant = variant,
                             .avx512 = avx512,
+                            .is_quick = is_quick,
                             .runs_strips = facts->runs_strips && !i,
                             .llvm_functions = llvm_functions,
                             .sites = sites,

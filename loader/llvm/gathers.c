@@ -1,4 +1,4 @@
-/* Gathers by the CPU's own instructions, where all active lanes lie in a window or in the extent that was met
+/* Gathers without a service, where all active lanes lie in a window or in the extent that was met
  * last. Whatever fails that check goes to the service, which also finds the fault. */
 #include "loader/llvm/access.h"
 
@@ -55,11 +55,18 @@ static struct places locate(struct emitter *e, const struct access *access) {
     return in_window(access, window.start, addresses, window.bytes);
 }
 
-static value gather(const struct emitter *e, const struct access *access, struct places places) {
+static unsigned loaded_bits(const struct access *access) { return access->bytes > WORD_BYTES ? 64 : 32; }
+
+static value join(const struct access *access, const value *parts, unsigned count) {
+    return v_cast(LLVMBitCast, v_zext(v_concatenate(parts, count), 8 * access->bytes),
+                  emit_type(access->type));
+}
+
+static value by_instruction(const struct emitter *e, const struct access *access, struct places places) {
     static const char *const names[2][2] = {
         {"llvm.x86.avx2.gather.d.d.256", "llvm.x86.avx2.gather.d.q.256"},
         {"llvm.x86.avx512.mask.gather.dpi.512", "llvm.x86.avx512.mask.gather.dpq.512"}};
-    unsigned bits = access->bytes > WORD_BYTES ? 64 : 32, width = (e->avx512 ? 512 : 256) / bits;
+    unsigned bits = loaded_bits(access), width = (e->avx512 ? 512 : 256) / bits;
     LLVMTypeRef type = LLVMVectorType(t_int(bits), width);
     value active = v_from_mask(e->mask), parts[ABI_LANES];
     if (!e->avx512) active = v_resize(active, bits, true);
@@ -68,8 +75,50 @@ static value gather(const struct emitter *e, const struct access *access, struct
             V_CALL(names[e->avx512][bits == 64], type, LLVMConstNull(type), places.host,
                    v_slice(places.offsets, first, 1, width), v_slice(active, first, 1, width),
                    v_int(e->avx512 ? 32 : 8, places.scale));
-    return v_cast(LLVMBitCast, v_zext(v_concatenate(parts, ABI_LANES / width), 8 * access->bytes),
-                  emit_type(access->type));
+    return join(access, parts, ABI_LANES / width);
+}
+
+/* 128 bits, whose offsets begin at byte `at` of a plane. As assembly it costs LLVM a fraction of the time. */
+static value load_piece(const struct emitter *e, LLVMTypeRef type, struct places places, value plane,
+                        unsigned at) {
+    struct arena *arena = e->function->kernel->arena;
+    unsigned count = LLVMGetVectorSize(type);
+    char size = count == 2 ? 'q' : 'd';
+    const char *text = "";
+    for (unsigned n = 0; n < count; n++) {
+        const char *load =
+            n ? arena_format(arena, "vpinsr%c $$%u, ($1,%%rax,%u), $0, $0", size, n, places.scale)
+              : arena_format(arena, "vmov%c ($1,%%rax,%u), $0", size, places.scale);
+        text = arena_format(arena, "%smovl %u($2), %%eax\n%s\n", text, at + n * WORD_BYTES, load);
+    }
+    return v_assembly(text, "=x,r,r,~{rax},~{memory}", type, (value[]){places.host, plane}, 2);
+}
+
+/* Idle lanes read at offset 0, which is in range if any other is. */
+static value by_loads(struct emitter *e, const struct access *access, struct places places) {
+    unsigned bits = loaded_bits(access), width = 128 / bits;
+    emit_put_plane(e, 0, v_select(v_from_mask(e->mask), places.offsets, v_i32(0)));
+    value parts[ABI_LANES];
+    for (unsigned first = 0; first < ABI_LANES; first += width)
+        parts[first / width] =
+            load_piece(e, LLVMVectorType(t_int(bits), width), places, emit_plane(e, 0), first * WORD_BYTES);
+    return join(access, parts, ABI_LANES / width);
+}
+
+/* AVX-512 code has both ways, so that one image serves every CPU. Quick code cannot afford the second. */
+static value gather(struct emitter *e, const struct access *access, struct places places) {
+    if (!e->avx512 || e->is_quick) return by_instruction(e, access, places);
+    LLVMBasicBlockRef loading = build_block("by_loads"), gathering = build_block("by_instruction"),
+                      after = build_block("either_way");
+    build_branch(v_is_set(v_and(EMIT_BLOCK_FIELD(e, t_int(32), loading_lanes), e->mask)), loading, gathering);
+    build_at(loading);
+    value loaded = by_loads(e, access, places);
+    build_jump(after);
+    build_at(gathering);
+    value gathered = by_instruction(e, access, places);
+    build_jump(after);
+    build_at(after);
+    return v_phi(loaded, loading, gathered, gathering);
 }
 
 static bool suits(const struct access *access) {
@@ -88,6 +137,7 @@ bool access_gather(struct emitter *e, const struct access *access) {
     build_jump(after);
     build_at(usual);
     value gathered = gather(e, access, places);
+    usual = build_here();
     build_jump(after);
     build_at(after);
     emit_result(e, 0, v_phi(gathered, usual, served, rare));

@@ -1,7 +1,7 @@
 softwarp_test(engine/ptx_doc ${CMAKE_CURRENT_SOURCE_DIR}/ptx_doc.sh $<TARGET_FILE:softwarp-compile>)
 
-# The same recordings hold with every register a vector, and on a CPU without AVX-512.
-foreach(mode no-analysis no-avx512)
+# The same recordings hold with every register a vector, on a CPU without AVX-512, and with another maker's gathers.
+foreach(mode no-analysis no-avx512 other-gathers)
   foreach(program engine/random_kernels engine/shortcuts engine/gather_faults isa/corner_cases isa/memory_spaces isa/warp_collectives)
     softwarp_test(${program}/${mode} ${PROJECT_SOURCE_DIR}/tests/expect.sh ${PROJECT_SOURCE_DIR}/tests/${program}
                   $<TARGET_FILE:softwarp> run --debug ${mode} -- ${PROJECT_BINARY_DIR}/tests/${program})
