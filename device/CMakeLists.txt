@@ -12,7 +12,7 @@ set_source_files_properties(profiles/built_in.c PROPERTIES OBJECT_DEPENDS "${pro
 
 # Only kernels call what is in these files, and kernels need AVX2 anyway.
 file(GLOB lane_loops CONFIGURE_DEPENDS exec/barriers.c exec/probes.c model/banks.c model/coalescing.c model/meter.c model/sampling.c exec/gather.c exec/strands.c exec/arithmetic.c exec/atomics.c exec/copies.c exec/mbarriers.c exec/matrix/*.c
-     check/kernel/accesses.c check/kernel/divergence.c check/kernel/ordering.c check/kernel/races.c check/kernel/shortcuts.c
+     check/kernel/accesses.c check/kernel/divergence.c check/kernel/ordering.c check/kernel/races.c check/kernel/shortcuts.c check/kernel/verdicts.c
      exec/textures.c texture/cube.c texture/levels.c texture/sample.c)
 set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-O3;-march=x86-64-v3;-fno-math-errno")
 # Only kernels compiled for AVX-512 call this one.
