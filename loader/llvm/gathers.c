@@ -78,7 +78,7 @@ static value by_instruction(const struct emitter *e, const struct access *access
     return join(access, parts, ABI_LANES / width);
 }
 
-/* 128 bits, whose offsets begin at byte `at` of a plane. As assembly it costs LLVM a fraction of the time. */
+/* 128 bits, whose offsets begin at byte `at` of a plane. Assembly keeps the IR short. */
 static value load_piece(const struct emitter *e, LLVMTypeRef type, struct places places, value plane,
                         unsigned at) {
     struct arena *arena = e->function->kernel->arena;
