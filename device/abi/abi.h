@@ -107,7 +107,9 @@ struct abi_warp {
     char *frame; /* The kernel's own. */
     union abi_plane
         *call_planes; /* Arguments and return values, 8 bytes to a plane. Written for active lanes only. */
-    uint64_t *turns;  /* Measured code counts here how often it runs each leg. */
+    /* Measured code counts here how often it runs each leg. If it runs strips, it stores a bit for each leg
+     * instead, and moves the pointer on. */
+    uint64_t *turns;
     struct abi_strand *step;  /* See ABI_STEPPED. */
     struct site_pass *passes; /* For checked code; see device/abi/site.h. */
     struct abi_warp *beside;  /* The next to run in one call, */

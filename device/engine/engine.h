@@ -199,9 +199,13 @@ enum outcome trial_run(struct team *team);
 
 /* strips.c */
 bool strips_suit(const struct grid *grid);
+/* The most blocks that one will have; 0 if the code runs none. */
+uint32_t strips_longest(const struct grid *grid);
 void strips_link(const struct grid *grid, struct warp *warps);
 /* In place of team_run: runs the started block and some of those after it. Returns how many in all. */
 uint64_t strip_run(struct team *team, uint64_t most);
+/* Once measured code that runs strips has run so many blocks. */
+void strip_end_measuring(struct block *block, uint32_t count);
 
 /* extents.c. The extent around an address, which is empty unless that can be written. */
 const struct extent *extents_find(struct abi_warp *warp, uint64_t address);

@@ -1,4 +1,5 @@
 /* Reads the addresses that measured code has left in a leg's slots, and tells the block's meter. */
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/host/vector_basic.h"
@@ -65,31 +66,38 @@ static void touch_range(const struct probe *probe, enum access_action action, ui
     }
 }
 
+/* The bytes of a row start this far from its base. */
+static uint64_t row_offset(const struct probe *probe, const struct sheet_access *access) {
+    return (uint64_t)(access->offset + MIN(access->stride, 0) * (probe->sheet->row_lanes - 1));
+}
+
+static uint64_t row_bytes_of(const struct probe *probe, const struct sheet_access *access) {
+    return (uint64_t)llabs(access->stride) * (probe->sheet->row_lanes - 1) + access->bytes;
+}
+
+static bool rows_may_be_sampled(const struct probe *probe, const struct sheet_access *access,
+                                const uint64_t *bases) {
+    uint64_t offset = row_offset(probe, access), bytes = row_bytes_of(probe, access);
+    bool may = may_be_sampled(probe, bases[0] + offset, bytes);
+    for (uint32_t row = 1; row < access->rows; row++)
+        may |= may_be_sampled(probe, bases[row] + offset, bytes);
+    return may;
+}
+
 /* Most accesses end here: they meet no sampled line, or cover a plain range. Returns whether this one does.
  */
 static bool settle_rows(const struct probe *probe, const struct sheet_access *access, const uint64_t *bases,
                         uint32_t lanes) {
-    int64_t extent = access->stride * (probe->sheet->row_lanes - 1);
-    uint64_t bytes = (uint64_t)MAX(extent, -extent) + access->bytes;
-    bool is_range = lanes == ABI_ALL_LANES && access->space == SPACE_GLOBAL &&
-                    (!access->stride || access->stride == access->bytes);
-    for (uint32_t row = 0; row < access->rows; row++) {
-        uint64_t start = bases[row] + (uint64_t)(access->offset + MIN(extent, 0));
-        if (!may_be_sampled(probe, start, bytes)) continue;
-        if (!is_range) return false;
-        touch_range(probe, access->action, start, bytes);
-    }
+    if (access->space > SPACE_GLOBAL || !rows_may_be_sampled(probe, access, bases))
+        return !probe->wanted || meter_request_rows(probe->meter, (uint32_t)(access - probe->sheet->accesses),
+                                                    bases, lanes & access->lanes);
+    if (probe->wanted || lanes != ABI_ALL_LANES || access->space != SPACE_GLOBAL ||
+        (access->stride && access->stride != access->bytes))
+        return false;
+    for (uint32_t row = 0; row < access->rows; row++)
+        touch_range(probe, access->action, bases[row] + (uint64_t)access->offset,
+                    row_bytes_of(probe, access));
     return true;
-}
-
-static void read_rows(const struct probe *probe, const struct sheet_access *access, const uint64_t *bases,
-                      struct request *request) {
-    uint32_t row_lanes = probe->sheet->row_lanes;
-    for (uint32_t first = 0; first < ABI_LANES; first += row_lanes, bases += access->rows > 1) {
-        uint64_t address = *bases + (uint64_t)access->offset;
-        for (uint32_t lane = first; lane < first + row_lanes; lane++, address += (uint64_t)access->stride)
-            request->addresses[lane] = address;
-    }
 }
 
 /* Adds a range to a request of 16 bytes a lane, and submits that whenever it is full. */
@@ -164,7 +172,7 @@ read_access(const struct probe *probe, const struct sheet_access *access, const 
     case SLOT_TILE: submit_tile(probe, access, numbers[0], numbers[1]); return;
     case SLOT_SPAN: submit_rows(probe, access, numbers[0], 0, 1, numbers[1]); return;
     case SLOT_BOX: submit_box(probe, access, slot); return;
-    case SLOT_ROWS: read_rows(probe, access, numbers, &request); break;
+    case SLOT_ROWS: request_from_rows(probe->sheet, access, numbers, request.lanes, &request); break;
     case SLOT_LANES:
         for (int lane = 0; lane < ABI_LANES; lane++) request.addresses[lane] = numbers[lane] + access->offset;
         break;
@@ -179,13 +187,13 @@ read_access(const struct probe *probe, const struct sheet_access *access, const 
 void *service_probe(struct abi_warp *warp, uint32_t mask, union abi_plane *slots, uint64_t number) {
     struct block *block = warp_of(warp)->block;
     struct probe probe = {block->meter, block->team->grid->code->sheet, block->abi.sample_limit,
-                          meter_turn(block->meter, warp->index, (uint32_t)number, mask)};
+                          meter_turn(block->meter, warp->index, warp->turns, (uint32_t)number, mask)};
     const struct sheet_leg *leg = &sheet_legs(probe.sheet)[number];
     const struct sheet_access *first = probe.sheet->accesses + leg->first_access;
     for (const struct sheet_access *access = first; access < first + leg->access_count; access++) {
         const void *slot = (const char *)slots + access->slot;
-        if (probe.wanted || (access->space <= SPACE_GLOBAL &&
-                             (access->form != SLOT_ROWS || !settle_rows(&probe, access, slot, mask))))
+        if (access->form == SLOT_ROWS ? !settle_rows(&probe, access, slot, mask)
+                                      : probe.wanted || access->space <= SPACE_GLOBAL)
             read_access(&probe, access, slot, mask);
     }
     return NULL;

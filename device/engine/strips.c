@@ -8,13 +8,18 @@
 
 #include "base/host/cpu.h"
 #include "device/engine/engine.h"
+#include "device/gpu/model/meter.h"
 
 enum { LONGEST_STRIP = 256, AHEAD_BYTES = 3072, LEAST_AHEAD_BYTES = 512 };
 
 bool strips_suit(const struct grid *grid) {
     const struct abi_kernel *code = grid->code;
-    return code->runs_strips && !code->note_run && !grid->measurement && !grid->watch && !grid->shuffles &&
+    return code->runs_strips && !code->note_run && !grid->watch && !grid->shuffles &&
            grid->model.cluster_blocks == 1 && !code->static_shared_bytes && !grid->model.dynamic_shared_bytes;
+}
+
+uint32_t strips_longest(const struct grid *grid) {
+    return strips_suit(grid) ? MIN(grid->model.grid[0], LONGEST_STRIP) : grid->code->runs_strips;
 }
 
 static bool goes_by_rows(const struct grid *grid) {
@@ -40,20 +45,27 @@ void strips_link(const struct grid *grid, struct warp *warps) {
     }
 }
 
-static __attribute__((noinline)) void run_rows(struct team *team, uint32_t count) {
+void strip_end_measuring(struct block *block, uint32_t count) {
+    meter_end_strip(block->meter, count);
+    for (uint32_t index = 0; index < block->team->grid->block_warps; index++)
+        block->warps[index].abi.turns -= count;
+}
+
+static __attribute__((noinline)) uint32_t run_rows(struct team *team, uint64_t most) {
     const struct grid *grid = team->grid;
     struct block *block = team->blocks;
     uint32_t first = block->abi.index[0], row = warps_of_row(grid);
+    if (block->meter) most = MIN(most, meter_strip_room(block->meter));
+    uint32_t count = (uint32_t)MIN(MIN(most, LONGEST_STRIP), block->abi.grid[0] - first);
     for (uint32_t index = 0; index < grid->block_warps; index += row) {
         block->abi.index[0] = first;
         grid->code->entry(&block->warps[index].abi, 0, NULL, NULL, count * row - 1);
     }
+    if (block->meter) strip_end_measuring(block, count);
+    return count;
 }
 
 uint64_t strip_run(struct team *team, uint64_t most) {
-    const struct abi_block *abi = &team->blocks->abi;
-    uint64_t count = MIN(MIN(most, LONGEST_STRIP), abi->grid[0] - abi->index[0]);
     if (_setjmp(team->escape)) return 1;
-    run_rows(team, (uint32_t)count);
-    return count;
+    return run_rows(team, most);
 }

@@ -100,9 +100,10 @@ static struct team *lay_out(struct layout *layout, struct grid *grid) {
 }
 
 static bool add_meter(struct grid *grid, struct block *block) {
-    if (!(block->meter = meter_create(grid->measurement))) return false;
+    if (!(block->meter = meter_create(grid->measurement, strips_longest(grid)))) return false;
     for (uint32_t index = 0; index < grid->block_warps; index++)
-        block->warps[index].abi.turns = meter_turns(block->meter, index);
+        block->warps[index].abi.turns =
+            (grid->code->runs_strips ? meter_paths : meter_turns)(block->meter, index);
     return true;
 }
 
@@ -221,6 +222,10 @@ static bool run_round(struct team *team) {
 static void end_measuring(struct team *team) {
     const struct grid *grid = team->grid;
     for (struct block *block = team->blocks; block < team->blocks + grid->model.cluster_blocks; block++) {
+        if (grid->code->runs_strips) {
+            strip_end_measuring(block, 1);
+            continue;
+        }
         uint64_t idle_cycles = 0;
         for (struct warp *warp = block->warps; team->timed && warp < block->warps + grid->block_warps;
              warp++) {

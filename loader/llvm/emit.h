@@ -59,9 +59,10 @@ struct emitter {
     unsigned plane_count;
     value caller_file, caller_line; /* See lines.c. */
     value mask_slot, returned_slot;
-    value slots, probes; /* In measured code: for addresses, and whether the block must call the engine. */
-    struct site_table *sites; /* In checked code, */
-    size_t site;              /* with the number of the instruction's. */
+    struct probe_emitter *probe; /* In measured code. */
+    value slots;                 /* For its addresses. */
+    struct site_table *sites;    /* In checked code, */
+    size_t site;                 /* with the number of the instruction's. */
     LLVMBasicBlockRef prologue, leave;
     value resume_switch;
     LLVMBasicBlockRef hand_over; /* In bytecode, with these two; see takeover.c. */
@@ -190,6 +191,8 @@ void emit_accept_takeover(struct emitter *e);
 void emit_probe_prologue(struct emitter *e);
 void emit_probe_instruction(struct emitter *e);
 void emit_probe_block(struct emitter *e);
+/* Once a warp of a strip is done. */
+void emit_probe_path(struct emitter *e);
 
 /* watch.c. What follows an instruction comes before its results take effect. */
 struct site_table *emit_start_sites(struct arena *arena);

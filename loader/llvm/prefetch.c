@@ -45,7 +45,7 @@ void access_prefetch(struct emitter *e, const struct access *access, const value
     if (access->space != SPACE_GLOBAL || !access->shape.stride || !e->function->symbol->is_kernel ||
         e->trails == ABI_TRAILS || build_is_bytecode() || (e->block->in_loop && !e->knows_grid))
         return;
-    if (e->runs_strips && !e->variant.measured)
+    if (e->runs_strips)
         prefetch_in_strip(e, access, pointers);
     else
         prefetch(e, access, pointers, by_trail(e, pointers[0]), INTO_L2);

@@ -8,7 +8,22 @@
 #include "loader/llvm/emit.h"
 #include "loader/sheet/sheet.h"
 
+enum { MOST_UNFILLED = 16 };
+
+struct probe_emitter {
+    value meets; /* Whether an access of the block may meet a sampled line; NULL if it has none so far. */
+    value path;  /* In a strip: the slot for the warp's legs. */
+    /* The block's latest addresses reach their slots only if the engine is called. */
+    struct {
+        value addresses;
+        int64_t slot;
+    } unfilled[MOST_UNFILLED];
+    unsigned unfilled_count;
+};
+
 void emit_probe_prologue(struct emitter *e) {
+    e->probe = ARENA_NEW(e->function->kernel->arena, struct probe_emitter, 1);
+    if (e->runs_strips) e->probe->path = emit_slot(e, t_int(64));
     uint32_t bytes = 0;
     FOR_EACH_BLOCK (e->function, block) bytes = MAX(bytes, block->note->slot_bytes);
     e->slots = emit_slot(e, LLVMArrayType2(t_int(8), bytes));
@@ -16,7 +31,22 @@ void emit_probe_prologue(struct emitter *e) {
 }
 
 static void call_if(struct emitter *e, value condition) {
-    e->probes = e->probes ? v_or(e->probes, condition) : condition;
+    e->probe->meets = e->probe->meets ? v_or(e->probe->meets, condition) : condition;
+}
+
+static void fill_now(struct emitter *e) {
+    struct probe_emitter *probe = e->probe;
+    for (unsigned i = 0; i < probe->unfilled_count; i++)
+        v_store(probe->unfilled[i].addresses, v_offset_n(e->slots, probe->unfilled[i].slot),
+                v_is_vector(probe->unfilled[i].addresses) ? 64 : 8);
+    probe->unfilled_count = 0;
+}
+
+static void fill(struct emitter *e, value addresses, int64_t slot) {
+    struct probe_emitter *probe = e->probe;
+    if (probe->unfilled_count == MOST_UNFILLED) fill_now(e);
+    probe->unfilled[probe->unfilled_count].addresses = addresses;
+    probe->unfilled[probe->unfilled_count++].slot = slot;
 }
 
 /* Whether the bytes from `low` to `high` past an address may meet a sampled line. Past the last byte, the
@@ -32,13 +62,13 @@ static void watch(struct emitter *e, value address, int64_t low, int64_t high) {
     call_if(e, v_is_vector(meets) ? v_is_set(v_to_mask(meets)) : meets);
 }
 
-static void fill_rows(struct emitter *e, const struct noted_access *noted, value slot) {
+static void fill_rows(struct emitter *e, const struct noted_access *noted) {
     const struct sheet_access *access = &noted->access;
     bool far = access->space <= SPACE_GLOBAL;
     int64_t extent = access->stride * (e->row_lanes - 1);
     for (unsigned row = 0; row < access->rows; row++) {
         value base = v_zext(emit_source_base(e, noted->source, row, far ? TYPE_U64 : TYPE_U32), 64);
-        v_store(base, v_offset_n(slot, 8 * (int64_t)row), 8);
+        fill(e, base, access->slot + 8 * (int64_t)row);
         if (far && llabs(access->stride) <= LINE_BYTES)
             watch(e, base, noted->low + MIN(extent, 0), noted->high + MAX(extent, 0));
         else if (far)
@@ -62,7 +92,7 @@ static value texel_addresses(struct emitter *e) {
 
 static value first_of(struct emitter *e, value v) { return v_zext(emit_first_active(e, v, WHOLE_WARP), 64); }
 
-static void fill_whole(struct emitter *e, const struct noted_access *noted, value slot) {
+static void fill_whole(struct emitter *e, const struct noted_access *noted) {
     const struct sheet_access *access = &noted->access;
     value length = v_i64((uint64_t)access->stride);
     unsigned n;
@@ -71,8 +101,8 @@ static void fill_whole(struct emitter *e, const struct noted_access *noted, valu
     else if (ir_group(e->instruction, 2, &n))
         length = v_lshr_n(
             v_mul_n(first_of(e, emit_source_as(e, n, TYPE_U32)), type_bits(e->instruction->types[0])), 3);
-    v_store(first_of(e, emit_address(e, noted->source, access->space)), slot, 8);
-    v_store(length, v_offset_n(slot, 8), 8);
+    fill(e, first_of(e, emit_address(e, noted->source, access->space)), access->slot);
+    fill(e, length, access->slot + 8);
     if (access->space <= SPACE_GLOBAL) call_if(e, v_int(1, true));
 }
 
@@ -81,40 +111,75 @@ void emit_probe_instruction(struct emitter *e) {
     for (unsigned i = 0; i < instruction->note->access_count; i++) {
         const struct noted_access *noted = &instruction->note->accesses[i];
         if (!noted->fills_slot) continue;
-        value slot = v_offset_n(e->slots, noted->access.slot);
         if (noted->access.form == SLOT_ROWS) {
-            fill_rows(e, noted, slot);
+            fill_rows(e, noted);
         } else if (noted->access.form == SLOT_OFFSETS) {
-            v_store(v_spread(emit_source_as(e, noted->source, TYPE_U32)), slot, 64);
+            fill(e, v_spread(emit_source_as(e, noted->source, TYPE_U32)), noted->access.slot);
         } else if (noted->access.form == SLOT_LANES) {
             value addresses = instruction->op >= OP_TEX && instruction->op <= OP_SURED
                                   ? texel_addresses(e)
                                   : v_spread(emit_source_as(e, noted->source, TYPE_U64));
-            v_store(addresses, slot, 64);
+            fill(e, addresses, noted->access.slot);
             watch(e, addresses, noted->low, noted->high);
         } else if (noted->access.form == SLOT_BOX) {
             call_if(e, v_int(1, true));
         } else {
-            fill_whole(e, noted, slot);
+            fill_whole(e, noted);
         }
     }
     if (instruction->op == OP_NANOSLEEP && !e->block->note->leg.awaits)
         emit_service_on(e, "service_sleep", e->mask, e->planes, first_of(e, emit_source_as(e, 0, TYPE_U32)));
 }
 
-void emit_probe_block(struct emitter *e) {
-    const struct block_note *note = e->block->note;
-    value counter = v_offset_n(v_load_fixed(t_pointer(), V_FIELD(e->warp, struct abi_warp, turns)),
-                               8 * (int64_t)note->number);
-    value turns = v_load(t_int(64), counter, 8);
-    v_store(v_add_n(turns, 1), counter, 8);
-    if (!note->leg.awaits && note->leg.weight) {
-        call_if(e, v_icmp(LLVMIntULT, v_and_n(v_zext(turns, 32), BURST_PERIOD - 1),
-                          EMIT_BLOCK_FIELD(e, t_int(32), burst)));
-        LLVMBasicBlockRef after = build_rarely(e->probes);
-        emit_service_on(e, "service_probe", e->mask, e->slots, v_i64(note->number));
-        build_jump(after);
-        build_at(after);
+static value counter_of(const struct emitter *e) {
+    return v_offset_n(v_load_fixed(t_pointer(), V_FIELD(e->warp, struct abi_warp, turns)),
+                      8 * (int64_t)e->block->note->number);
+}
+
+static void count_turn(const struct emitter *e) {
+    uint32_t number = e->block->note->number;
+    if (!e->runs_strips)
+        v_store(v_add_n(v_load(t_int(64), counter_of(e), 8), 1), counter_of(e), 8);
+    else if (number)
+        v_store(v_or_n(v_load(t_int(64), e->probe->path, 8), UINT64_C(1) << number), e->probe->path, 8);
+    else
+        v_store(v_i64(1), e->probe->path, 8);
+}
+
+void emit_probe_path(struct emitter *e) {
+    value field = V_FIELD(e->warp, struct abi_warp, turns), place = v_load(t_pointer(), field, 8);
+    v_store(v_load(t_int(64), e->probe->path, 8), place, 8);
+    v_store(v_offset_n(place, 8), field, 8);
+}
+
+static value is_in_burst(const struct emitter *e, value burst) {
+    if (e->runs_strips) return v_int(1, true);
+    value turns = v_load(t_int(32), counter_of(e), 8);
+    LLVMSetVolatile(turns, true); /* So that the usual way only increments memory. */
+    return v_icmp(LLVMIntULT, v_and_n(v_sub_n(turns, 1), BURST_PERIOD - 1), burst);
+}
+
+static void call_engine(struct emitter *e) {
+    LLVMBasicBlockRef call = build_block("probe");
+    if (e->probe->meets) {
+        LLVMBasicBlockRef usual = build_rarely(e->probe->meets);
+        build_jump(call);
+        build_at(usual);
     }
-    e->probes = NULL;
+    value burst = EMIT_BLOCK_FIELD(e, t_int(32), burst);
+    LLVMBasicBlockRef after = build_rarely(v_is_set(burst));
+    build_branch(is_in_burst(e, burst), call, after);
+    build_at(call);
+    fill_now(e);
+    emit_service_on(e, "service_probe", e->mask, e->slots, v_i64(e->block->note->number));
+    build_jump(after);
+    build_at(after);
+}
+
+void emit_probe_block(struct emitter *e) {
+    const struct sheet_leg *leg = &e->block->note->leg;
+    count_turn(e);
+    if (!leg->awaits && leg->weight) call_engine(e);
+    e->probe->meets = NULL;
+    e->probe->unfilled_count = 0;
 }

@@ -1,21 +1,27 @@
 /* Counting turns. */
 #include <stdlib.h>
-
+#include <string.h>
 #include <sys/param.h>
 
 #include "device/gpu/model/meter_internal.h"
 
-struct meter *meter_create(struct measurement *measurement) {
+struct meter *meter_create(struct measurement *measurement, uint32_t longest_strip) {
     const struct sheet *sheet = measurement->launch.sheet;
-    size_t turns = (size_t)measurement->launch.block_warps * sheet->leg_count;
-    struct meter *meter = calloc(1, sizeof *meter + (1 + sheet->has_queues) * turns * sizeof *meter->turns +
-                                        sheet->leg_count * sizeof *meter->tallies);
+    size_t warps = measurement->launch.block_warps, turns = warps * sheet->leg_count;
+    struct meter *meter =
+        calloc(1, sizeof *meter + (2 + sheet->has_queues) * turns * sizeof *meter->turns +
+                      sheet->leg_count * (sizeof *meter->tallies + sizeof *meter->alike_legs) +
+                      warps * longest_strip * sizeof *meter->paths);
     if (!meter) return NULL;
     meter->measurement = measurement;
     meter->sheet = sheet;
     meter->legs = sheet_legs(sheet);
-    meter->tallies = (struct leg_tally *)(meter->turns + turns);
-    if (sheet->has_queues) meter->warp_turns = (uint64_t *)(meter->tallies + sheet->leg_count);
+    meter->longest_strip = longest_strip;
+    meter->alike_turns = meter->turns + turns;
+    meter->paths = meter->alike_turns + turns;
+    meter->tallies = (struct leg_tally *)(meter->paths + warps * longest_strip);
+    meter->alike_legs = (struct alike_leg *)(meter->tallies + sheet->leg_count);
+    if (sheet->has_queues) meter->warp_turns = (uint64_t *)(meter->alike_legs + sheet->leg_count);
     sampling_begin(meter);
     return meter;
 }
@@ -41,11 +47,12 @@ uint32_t meter_start_block(struct meter *meter, uint64_t block) {
     return measurement->exact ? BURST_PERIOD : measurement->burst;
 }
 
-bool meter_turn(struct meter *meter, uint32_t warp, uint32_t number, uint32_t lanes) {
+bool meter_turn(struct meter *meter, uint32_t warp, const uint64_t *turns, uint32_t number, uint32_t lanes) {
     const struct measurement *measurement = meter->measurement;
     meter->warp = warp;
-    meter->in_burst =
-        is_sampled(meter) && (meter_turns(meter, warp)[number] - 1) % BURST_PERIOD < measurement->burst;
+    if (meter->longest_strip) meter->place = (uint32_t)(turns - meter_paths(meter, warp));
+    meter->in_burst = is_sampled(meter) &&
+                      (meter->longest_strip || (turns[number] - 1) % BURST_PERIOD < measurement->burst);
     if (!meter->sampled || (!meter->in_burst && !measurement->exact)) return false;
     meter->tallies[number].seen_turns += meter->in_burst;
     meter->tallies[number].seen_lanes += meter->in_burst ? (uint32_t)__builtin_popcount(lanes) : 0;
@@ -55,6 +62,10 @@ bool meter_turn(struct meter *meter, uint32_t warp, uint32_t number, uint32_t la
         meter->all[i].turns++;
     }
     return true;
+}
+
+void meter_touch(struct meter *meter, enum access_action action, uint64_t line, uint32_t words) {
+    (meter->longest_strip ? strip_put_by : sampling_touch)(meter, action, line, words);
 }
 
 /* Each time a warp entered a waiting loop, it gets one turn of all that is in there. */
@@ -74,37 +85,63 @@ static void grow(struct block_size *total, struct block_size *largest, struct bl
     *largest = (struct block_size){MAX(largest->work, most.work), MAX(largest->path, most.path)};
 }
 
-void meter_end_block(struct meter *meter, uint64_t idle_cycles, uint64_t clock_cycles) {
-    struct measurement *measurement = meter->measurement;
-    size_t warps = measurement->launch.block_warps, count = meter->sheet->leg_count;
-    for (size_t warp = 0; meter->sheet->awaits && warp < warps; warp++)
-        forget_waiting(meter, meter_turns(meter, warp));
-    for (size_t i = 0; meter->warp_turns && i < warps * count; i++) meter->warp_turns[i] += meter->turns[i];
-    struct block_size size = {0, idle_cycles};
+static void add_alike_blocks(struct meter *meter) {
+    size_t warps = meter->measurement->launch.block_warps, count = meter->sheet->leg_count;
+    for (size_t i = 0; i < count; i++) {
+        meter->tallies[i].turns += meter->alike_legs[i].turns * meter->alike_blocks;
+        meter->tallies[i].longest_turns += meter->alike_legs[i].longest_turns * meter->alike_blocks;
+    }
+    for (size_t i = 0; meter->warp_turns && i < warps * count; i++)
+        meter->warp_turns[i] += meter->alike_turns[i] * meter->alike_blocks;
+    meter->alike_blocks = 0;
+}
+
+static void start_alike_blocks(struct meter *meter) {
+    size_t warps = meter->measurement->launch.block_warps, count = meter->sheet->leg_count;
+    memcpy(meter->alike_turns, meter->turns, warps * count * sizeof *meter->turns);
+    struct block_size size = {0};
     for (size_t i = 0; i < count; i++) {
         uint64_t sum = 0, longest = 0;
         for (uint64_t *turns = meter->turns + i, *end = turns + warps * count; turns != end; turns += count) {
             sum += *turns;
             longest = MAX(longest, *turns);
-            *turns = 0;
         }
-        meter->tallies[i].turns += sum;
-        meter->tallies[i].longest_turns += longest;
+        meter->alike_legs[i] = (struct alike_leg){sum, longest};
         size.work += sum * meter->legs[i].weight;
         size.path += longest * meter->legs[i].nominal_cycles;
     }
+    meter->alike_size = size;
+}
 
-    if (meter->block >= measurement->first_sized)
-        measurement->sizes[meter->block - measurement->first_sized] = size;
-    grow(&meter->total_size, &meter->largest_size, size, size);
+void meter_count_blocks(struct meter *meter, uint64_t first, uint32_t count, uint64_t idle_cycles) {
+    struct measurement *measurement = meter->measurement;
+    size_t bytes = (size_t)measurement->launch.block_warps * meter->sheet->leg_count * sizeof *meter->turns;
+    if (memcmp(meter->turns, meter->alike_turns, bytes) != 0) {
+        add_alike_blocks(meter);
+        start_alike_blocks(meter);
+    }
+    memset(meter->turns, 0, bytes);
+    meter->alike_blocks += count;
+    struct block_size size = {meter->alike_size.work, meter->alike_size.path + idle_cycles};
+    for (uint64_t block = MAX(first, measurement->first_sized); block < first + count; block++)
+        measurement->sizes[block - measurement->first_sized] = size;
+    grow(&meter->total_size, &meter->largest_size, (struct block_size){size.work * count, size.path * count},
+         size);
+}
+
+void meter_end_block(struct meter *meter, uint64_t idle_cycles, uint64_t clock_cycles) {
+    for (size_t warp = 0; meter->sheet->awaits && warp < meter->measurement->launch.block_warps; warp++)
+        forget_waiting(meter, meter_turns(meter, warp));
+    meter_count_blocks(meter, meter->block, 1, idle_cycles);
     meter->idle_cycles += idle_cycles;
     meter->clock_span_cycles = MAX(meter->clock_span_cycles, clock_cycles);
-    if (meter->sample >= 0 || meter->touch_count) sampling_end_block(meter);
+    if (meter->sample >= 0 || meter->touch_count) sampling_end_block(meter, meter->block);
 }
 
 void meter_destroy(struct meter *meter) {
     if (!meter) return;
     struct measurement *measurement = meter->measurement;
+    add_alike_blocks(meter);
     for (uint32_t i = 0; i < meter->sheet->leg_count; i++) {
         struct leg_tally *sum = &measurement->legs[i], *own = &meter->tallies[i];
         sum->turns += own->turns;
@@ -119,5 +156,7 @@ void meter_destroy(struct meter *meter) {
     measurement->idle_cycles += meter->idle_cycles;
     measurement->clock_span_cycles = MAX(measurement->clock_span_cycles, meter->clock_span_cycles);
     sampling_end(meter);
+    free(meter->put_by);
+    free(meter->patterns);
     free(meter);
 }

@@ -17,6 +17,20 @@ struct request {
     uint64_t addresses[ABI_LANES]; /* to which these are aligned. */
 };
 
+/* From a slot of SLOT_ROWS. Outside global memory, only the addresses' low 32 bits count. */
+static inline void request_from_rows(const struct sheet *sheet, const struct sheet_access *access,
+                                     const uint64_t *bases, uint32_t lanes, struct request *request) {
+    uint64_t kept = access->space <= SPACE_GLOBAL ? UINT64_MAX : UINT32_MAX;
+    request->lanes = lanes;
+    request->bytes = access->bytes;
+    for (uint32_t first = 0; first < ABI_LANES; first += sheet->row_lanes, bases += access->rows > 1) {
+        uint64_t address = *bases + (uint64_t)access->offset;
+        for (uint32_t lane = first; lane < first + sheet->row_lanes;
+             lane++, address += (uint64_t)access->stride)
+            request->addresses[lane] = address & kept;
+    }
+}
+
 struct line_use {
     uint64_t line;
     uint32_t words; /* A bit for each that is touched. */

@@ -11,7 +11,6 @@ enum {
     TRACE_BUDGET = 1 << 20, /* Entries and touches of a launch, shared out evenly. */
     TOUCH_BUDGET = 1 << 22,
     FEWEST_TOUCHES = 1024,
-    FIRST_ROOM = 64,
     NARROWEST_WINDOW = 8,
     RETRY_WAVEFRONTS = 4, /* A load and a compare-and-swap, */
     LOST_WAVEFRONTS = 8,  /* and what it takes on top when another lane has won. */
@@ -27,8 +26,9 @@ void sampling_begin(struct meter *meter) {
     meter->touch_window = (uint64_t)MAX(l2_lines / (double)resident, NARROWEST_WINDOW);
 }
 
+/* Only an atomic needs its request. */
 static void trace(struct meter *meter, uint32_t number, const struct request *request,
-                  const struct line_use *lines, unsigned count) {
+                  const struct line_use *lines, unsigned count, uint64_t first_line) {
     if (!meter->in_burst || meter->sample < 0 || number >> TRACE_ACCESS_BITS ||
         meter->entries_of[meter->warp] >= meter->most_entries)
         return;
@@ -39,19 +39,20 @@ static void trace(struct meter *meter, uint32_t number, const struct request *re
             return;
     }
     const struct sheet_access *access = &meter->sheet->accesses[number];
-    bool contends = access->action == ACCESS_ATOMIC && !access->combined;
+    bool contends = request && access->action == ACCESS_ATOMIC && !access->combined;
+    uint32_t first = meter->entry_count;
+    meter->entry_count += count;
     for (unsigned i = 0; i < count; i++) {
-        meter->owners[meter->entry_count] = (uint8_t)meter->warp;
-        meter->entries[meter->entry_count++] =
-            (struct trace_entry){lines[i].line, sectors_of(lines[i].words), number,
+        meter->owners[first + i] = (uint8_t)meter->warp;
+        meter->entries[first + i] =
+            (struct trace_entry){first_line + lines[i].line, sectors_of(lines[i].words), number,
                                  contends ? request_repeats(request, lines[i].line) - 1 : 0, i + 1 == count};
     }
     meter->entries_of[meter->warp] += count;
 }
 
-static void add_lines(struct meter *meter, struct tally *tally, uint32_t number,
-                      const struct request *request, bool is_local) {
-    struct line_use lines[ABI_LANES];
+static unsigned cost_lines(const struct meter *meter, struct tally *tally, uint32_t number,
+                           const struct request *request, bool is_local, struct line_use lines[ABI_LANES]) {
     unsigned count = request_lines(request, lines);
     struct transactions made = request_transactions(meter->measurement->launch.profile, request, lines, count,
                                                     meter->sheet->accesses[number].action != ACCESS_LOAD);
@@ -59,7 +60,14 @@ static void add_lines(struct meter *meter, struct tally *tally, uint32_t number,
     tally->needed_sectors += is_local ? 0 : made.needed_sectors;
     tally->transactions += made.count;
     tally->passes += made.passes;
-    trace(meter, number, request, lines, count);
+    tally->requests = !is_local;
+    return count;
+}
+
+static void add_lines(struct meter *meter, struct tally *tally, uint32_t number,
+                      const struct request *request, bool is_local) {
+    struct line_use lines[ABI_LANES];
+    trace(meter, number, request, lines, cost_lines(meter, tally, number, request, is_local, lines), 0);
 }
 
 /* The words of a warp's local memory are interleaved. */
@@ -81,30 +89,48 @@ static void add_tally(struct tally *sum, const struct tally *added) {
 #undef X
 }
 
+static void cost_banks(const struct meter *meter, struct tally *tally, const struct sheet_access *access,
+                       const struct request *request) {
+    const struct profile *profile = meter->measurement->launch.profile;
+    struct wavefronts made =
+        request_wavefronts(profile, request, access->action == ACCESS_ATOMIC && !access->combined);
+    tally->shared_requests = 1;
+    tally->wavefronts = made.count;
+    if (access->retries) {
+        uint32_t apart = request_wavefronts(profile, request, false).count;
+        tally->wavefronts =
+            made.count * RETRY_WAVEFRONTS + (made.count - MIN(apart, made.count)) * LOST_WAVEFRONTS;
+    }
+    tally->needed_wavefronts = access->action == ACCESS_ATOMIC ? tally->wavefronts : made.needed;
+}
+
+unsigned sampling_cost(const struct meter *meter, uint32_t number, const struct request *request,
+                       struct tally *tally, struct line_use lines[ABI_LANES]) {
+    const struct sheet_access *access = &meter->sheet->accesses[number];
+    if (access->space == SPACE_GLOBAL) return cost_lines(meter, tally, number, request, false, lines);
+    cost_banks(meter, tally, access, request);
+    return 0;
+}
+
+void sampling_count(struct meter *meter, uint32_t number, const struct tally *tally,
+                    const struct line_use *lines, unsigned count, uint64_t first_line) {
+    if (count) trace(meter, number, NULL, lines, count, first_line);
+    if (meter->in_burst) add_tally(&meter->sampled[number], tally);
+    if (meter->measurement->exact) add_tally(&meter->all[number], tally);
+}
+
 void meter_request(struct meter *meter, uint32_t number, enum space space, const struct request *request) {
     const struct sheet_access *access = &meter->sheet->accesses[number];
     struct tally tally = {0};
-    if (space == SPACE_GLOBAL) {
-        tally.requests = 1;
+    if (space == SPACE_GLOBAL)
         add_lines(meter, &tally, number, request, false);
-    } else if (space == SPACE_LOCAL) {
+    else if (space == SPACE_LOCAL)
         add_local(meter, &tally, number, request);
-    } else if (space == SPACE_SHARED || space == SPACE_CLUSTER) {
-        struct wavefronts made = request_wavefronts(meter->measurement->launch.profile, request,
-                                                    access->action == ACCESS_ATOMIC && !access->combined);
-        tally.shared_requests = 1;
-        tally.wavefronts = made.count;
-        if (access->retries) {
-            uint32_t apart = request_wavefronts(meter->measurement->launch.profile, request, false).count;
-            tally.wavefronts =
-                made.count * RETRY_WAVEFRONTS + (made.count - MIN(apart, made.count)) * LOST_WAVEFRONTS;
-        }
-        tally.needed_wavefronts = access->action == ACCESS_ATOMIC ? tally.wavefronts : made.needed;
-    } else if (access->space == SPACE_CONSTANT) {
+    else if (space == SPACE_SHARED || space == SPACE_CLUSTER)
+        cost_banks(meter, &tally, access, request);
+    else if (access->space == SPACE_CONSTANT)
         tally.wavefronts = request_distinct_addresses(request);
-    }
-    if (meter->in_burst) add_tally(&meter->sampled[number], &tally);
-    if (meter->measurement->exact) add_tally(&meter->all[number], &tally);
+    sampling_count(meter, number, &tally, NULL, 0, 0);
 }
 
 /* A block's warps run side by side on a GPU, however long after each other they touch a line here. A warp
@@ -120,7 +146,7 @@ static bool join_recent(struct meter *meter, struct recent_touch *recent, struct
     return true;
 }
 
-void meter_touch(struct meter *meter, enum access_action action, uint64_t line, uint32_t words) {
+void sampling_touch(struct meter *meter, enum access_action action, uint64_t line, uint32_t words) {
     struct touch touch = {line, action != ACCESS_STORE, action == ACCESS_STORE || action == ACCESS_ATOMIC,
                           words};
     if (!meter->recent && !(meter->recent = calloc(RECENT_TOUCHES, sizeof *meter->recent))) return;
@@ -153,12 +179,12 @@ static void hand_over_trace(struct meter *meter) {
     memset(meter->entries_of, 0, sizeof meter->entries_of);
 }
 
-void sampling_end_block(struct meter *meter) {
+void sampling_end_block(struct meter *meter, uint64_t block) {
     if (meter->entry_count) hand_over_trace(meter);
     size_t bytes = meter->touch_count * sizeof *meter->touches;
     struct touch_run *run = bytes ? malloc(sizeof *run + bytes) : NULL;
     if (run) {
-        *run = (struct touch_run){meter->block, meter->touch_count, meter->runs};
+        *run = (struct touch_run){block, meter->touch_count, meter->runs};
         memcpy(run->touches, meter->touches, bytes);
         meter->runs = run;
     }
