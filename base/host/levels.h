@@ -13,14 +13,15 @@
 #include "base/host/float_mode.h"
 #include "base/host/port.h"
 
-/* Inline assembly that fills a vector of 128 bits with a load for each element. Its operands are the vector,
- * an address, and an array of 32-bit offsets from there. */
+/* Inline assembly that fills a vector with a load for each element: one of 128 bits with elements of 32 or
+ * 64, or a whole one with elements of 128. Its operands are the vector, an address, and an array of 32-bit
+ * offsets from there. */
 struct host_element_loads {
     const char *constraints;
     /* Gives the lines for one element, whose offset lies at byte `at` of the array and counts `scale` bytes.
      */
-    void (*write)(char *text, size_t room, unsigned element, unsigned element_bits, unsigned at,
-                  unsigned scale);
+    void (*write)(char *text, size_t room, unsigned element, unsigned element_bits, unsigned vector_bits,
+                  unsigned at, unsigned scale);
 };
 
 struct host_level {
@@ -29,13 +30,11 @@ struct host_level {
     bool has_mask_registers;           /* Comparisons give a bit for each lane, rather than a vector. */
     unsigned least_masked_store_bytes; /* Of an element. */
 
-    /* (idle lanes' values, address, 32-bit offsets, active lanes, scale), for elements of 32 and of 64 bits.
-     */
-    const char *gather_32, *gather_64;
-    unsigned gather_scale_bits;
+    /* (idle lanes' values, address, 32-bit offsets, active lanes, scale), if it beats element_loads on some
+     * CPUs; see host_gathers_fast. */
+    const char *gather_32;
     const char *scatter_32; /* (address, active lanes, 32-bit offsets, values, scale), lowest lane first. */
-    const struct host_element_loads
-        *element_loads; /* If they beat those on some CPUs; see host_gathers_fast. */
+    const struct host_element_loads *element_loads;
 
     /* Lane N gets the word that lanes[N] numbers, modulo the number of words given. */
     const char *permute;      /* (words, lanes) */

@@ -90,7 +90,7 @@ struct abi_block {
     uint32_t strip_ahead;       /* How many bytes ahead a strip prefetches, */
     uint32_t strip_fills_l1;    /* and whether into L1 rather than L2. */
     uint32_t loading_lanes;     /* All where plain loads beat the gather instruction; otherwise none. */
-    uint32_t solo_lanes;        /* So many or fewer run a solo loop one by one; see loader/passes/solos.c. */
+    uint32_t runs_alone;        /* Lanes run spans that are on trial one by one; see loader/passes/solos.c. */
     uint32_t burst, sample_limit; /* When measured code calls service_probe; see device/abi/sheet.h. */
 };
 
@@ -181,7 +181,7 @@ struct abi_kernel {
     uint32_t instructions;
     bool is_quick;    /* Bytecode; see device/abi/bytecode.h. */
     bool runs_strips; /* It takes `stack` as the number of further warps to run, by abi_warp.beside. */
-    bool has_solo_loops, waits, spins, grows_stack, uses_clusters, reads_clock, uses_wide_vectors;
+    bool has_trials, waits, spins, grows_stack, uses_clusters, reads_clock, uses_wide_vectors;
 };
 
 /* Compiled code calls the engine's services by name (device/engine/services.h), all in this one way. Operands

@@ -139,6 +139,28 @@ void access_copy_out(struct abi_warp *warp, uint32_t lane, enum space space, uin
     if (team_of(warp)->watch) watcher->runtime_write(warp, space, address, bytes);
 }
 
+/* For rows of narrow elements that some lanes write, where the CPU has no masked store for those. Returns the
+ * lanes that are left. */
+static inline uint32_t store_narrow_rows(const struct abi_warp *warp, uint32_t mask,
+                                         const union abi_plane *planes, union abi_access access,
+                                         uint32_t bytes) {
+    const struct abi_rows *rows = (const struct abi_rows *)planes;
+    size_t row_bytes = (size_t)access.row_stride * access.row_lanes;
+    uint32_t whole_row = ABI_ALL_LANES >> (ABI_LANES - access.row_lanes);
+    for (uint32_t row = 0, first = 0; first < ABI_LANES && mask >> first; row++, first += access.row_lanes) {
+        uint64_t address = rows->bases[row];
+        char *host = pages_translate(pages_for(warp->block->pages, true), address);
+        if (!host || address & (bytes - 1) || address % PAGE_BYTES + row_bytes > PAGE_BYTES ||
+            rows->rooms[row] < access.row_lanes - 1U)
+            continue;
+        const char *own = (const char *)(planes + 1) + row * row_bytes;
+        FOR_EACH_LANE (mask >> first & whole_row, lane)
+            memcpy(host + (size_t)lane * access.row_stride, own + (size_t)lane * access.row_stride, bytes);
+        mask &= ~(whole_row << first);
+    }
+    return mask;
+}
+
 static void move_rows(struct abi_warp *warp, uint32_t mask, union abi_plane *planes, union abi_access access,
                       bool stores) {
     struct abi_rows rows;
@@ -159,6 +181,12 @@ void *service_gather_rows(struct abi_warp *warp, uint32_t mask, union abi_plane 
 }
 
 void *service_scatter_rows(struct abi_warp *warp, uint32_t mask, union abi_plane *planes, uint64_t detail) {
-    move_rows(warp, mask, planes, (union abi_access){detail}, true);
+    union abi_access access = {detail};
+    uint32_t bytes = access.row_stride ? access.elements * access.element_bytes : 0;
+    if (bytes == 1) mask = store_narrow_rows(warp, mask, planes, access, 1);
+    if (bytes == 2) mask = store_narrow_rows(warp, mask, planes, access, 2);
+    if (bytes == 4) mask = store_narrow_rows(warp, mask, planes, access, 4);
+    if (bytes > 4) mask = store_narrow_rows(warp, mask, planes, access, bytes);
+    move_rows(warp, mask, planes, access, true);
     return NULL;
 }

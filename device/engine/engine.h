@@ -105,7 +105,8 @@ struct spares {
 
 struct trials {
     uint32_t count, chosen;
-    uint64_t ns[2]; /* The least that a team took: with few lanes alone, and with all. */
+    bool is_fixed;  /* No timing may sway the choice. */
+    uint64_t ns[2]; /* The least that a team took: in vectors, and lane by lane. */
 };
 
 struct team {
@@ -194,7 +195,7 @@ void warp_retire(struct warp *warp);
 /* lockstep.c. Runs a block that has not started, for as long as its warps keep in step. */
 void lockstep_run(struct block *block);
 
-/* trials.c. Runs a started team, with the abi_block.solo_lanes that has proved best for its grid. */
+/* trials.c. Runs a started team, with the abi_block.runs_alone that has proved best for its grid. */
 enum outcome trial_run(struct team *team);
 
 /* strips.c */

@@ -87,7 +87,7 @@ static enum outcome run_new_teams(struct grid *grid, struct team *team, struct s
             team_start(team, grid->shuffles ? shuffled_team(grid, index) : index);
             if (by_strips)
                 index += strip_run(team, first + chunk - index) - 1;
-            else if ((grid->code->has_solo_loops ? trial_run : team_run)(team) != TEAM_DONE)
+            else if ((grid->code->has_trials ? trial_run : team_run)(team) != TEAM_DONE)
                 return TEAM_SPINS;
         }
         stint->teams += start_ns ? chunk : 0;

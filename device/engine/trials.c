@@ -1,6 +1,5 @@
-/* Chooses how the solo loops of a grid run (loader/passes/solos.c): in vectors while several lanes are in
- * them, or always lane by lane. That depends on the data and the CPU, so each worker times its first blocks.
- */
+/* Chooses how a grid runs the spans that are on trial (loader/passes/solos.c): in vectors, or lane by lane.
+ * That depends on the data and the CPU, so each worker times its first blocks. */
 #include "base/settings.h"
 #include "device/engine/engine.h"
 
@@ -10,11 +9,9 @@ enum {
     CLEAR_PERCENT = 160,
 };
 
-static const uint32_t lanes_alone[] = {2, ABI_LANES};
-
 static enum outcome run_with(struct team *team, uint32_t way) {
     for (uint32_t rank = 0; rank < team->grid->model.cluster_blocks; rank++)
-        team->blocks[rank].abi.solo_lanes = lanes_alone[way];
+        team->blocks[rank].abi.runs_alone = way;
     return team_run(team);
 }
 
@@ -32,10 +29,10 @@ enum outcome trial_run(struct team *team) {
     if (!trials->count) { /* The first finds the caches cold. */
         trials->count = 1;
         trials->chosen = settings_debug_has("solo");
+        trials->is_fixed = trials->chosen || team->grid->shuffles;
         return run_with(team, trials->chosen);
     }
-    bool is_forced = trials->chosen && !trials->ns[0];
-    if (is_forced || is_decided(team)) return run_with(team, trials->chosen);
+    if (trials->is_fixed || is_decided(team)) return run_with(team, trials->chosen);
     uint32_t way = trials->count++ % 2;
     uint64_t start_ns = clock_real_ns();
     enum outcome outcome = run_with(team, way);

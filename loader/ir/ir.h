@@ -146,14 +146,14 @@ struct ir_block {
     struct ir_block *loop_head; /* In a loop's last block, through which all its back edges pass. */
     bool in_loop;
     struct set live_in, live_out;
-    struct set frontier;         /* Where other lanes may be pending while this block runs, */
-    struct set live_waiting;     /* and the registers that they need. */
-    bool split;                  /* Some lanes of the warp may be parked while this block runs. */
-    bool waits;                  /* Its first instruction may park lanes. */
-    bool steps;                  /* That is __syncthreads, and the kernel's whole warp is sure to be there. */
-    struct ir_block *solo_latch; /* In the head of a loop that lanes may also run one by one. */
-    bool ends_by_polling;        /* In a loop's last block: what was polled decides when to leave. */
-    struct block_note *note;     /* In measured code. */
+    struct set frontier;     /* Where other lanes may be pending while this block runs, */
+    struct set live_waiting; /* and the registers that they need. */
+    bool split;              /* Some lanes of the warp may be parked while this block runs. */
+    bool waits;              /* Its first instruction may park lanes. */
+    bool steps;              /* That is __syncthreads, and the kernel's whole warp is sure to be there. */
+    struct solo_span *solo;  /* What lanes may also run one by one, from its end on. */
+    bool ends_by_polling;    /* In a loop's last block: what was polled decides when to leave. */
+    struct block_note *note; /* In measured code. */
 };
 
 struct ir_function {
@@ -223,6 +223,12 @@ _Noreturn void ir_fail(const struct ir_function *function, const struct ir_instr
 uint64_t ir_shared_offset(const struct ir_kernel *kernel, const struct symbol *variable);
 
 unsigned ir_effects(const struct ir_instruction *instruction);
+static inline bool ir_writes(const struct ir_instruction *instruction, uint32_t index) {
+    for (uint32_t n = 0; n < instruction->result_count; n++)
+        if (instruction->results[n].kind == OPERAND_REGISTER && instruction->results[n].index == index)
+            return true;
+    return false;
+}
 /* 1, or the N of .vN. */
 static inline unsigned ir_vector(const struct ir_instruction *instruction) {
     return 1U << instruction->vector;

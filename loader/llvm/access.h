@@ -3,7 +3,7 @@
 
 #include "loader/llvm/emit.h"
 
-enum { ACCESS_MOST_ELEMENTS = 8 };
+enum { ACCESS_MOST_ELEMENTS = 8, ACCESS_RECORD_BYTES = 16 };
 
 struct access {
     bool stores;
@@ -11,17 +11,29 @@ struct access {
     enum space space;
     enum type type; /* Of one element. */
     unsigned elements, element_bytes, bytes;
+    unsigned span;                      /* Of a bundle: the bytes from its address to its end. Otherwise 0. */
     struct shape shape;                 /* Of the address. */
     unsigned rows;                      /* How many different rows of addresses there are. */
     value values[ACCESS_MOST_ELEMENTS]; /* To store. */
 };
 
+/* memory.c. An atomic counts as a store. */
+struct access access_describe(struct emitter *e);
+const char *access_service(union abi_access detail, bool stores);
 union abi_access access_detail(const struct emitter *e, const struct access *access);
 
 /* reach.c. Checks the access's addresses, together with those of the block's later accesses through the same
  * register, and gives host pointers for this one. Outside global memory, a failed check faults on the spot.
  */
 struct reach access_reach(struct emitter *e, const struct access *access);
+/* For global memory, and shared with no other access. */
+struct reach access_reach_rows(struct emitter *e, const struct access *access);
+/* The reach of an earlier access that covers this one. Else a new one with no pointers, which may be `own`.
+ */
+struct reach *access_share_reach(struct emitter *e, const struct access *access, struct reach *own);
+/* Divides an offset by rotating it. That moves the bits of a misalignment to the top, so that the comparison
+ * with a limit sees them too. */
+value access_in_elements(const struct access *access, value bytes);
 
 struct window {
     value start, bytes; /* Local memory has no start: its pointers are offsets. */
@@ -40,9 +52,23 @@ void access_by_service(struct emitter *e, const struct access *access);
 
 /* gathers.c. The extent that was met last, and its first address. */
 struct window access_extent(const struct emitter *e, value *address);
+
+struct places {
+    value host, offsets; /* Of 32 bits, times the scale. */
+    unsigned scale;
+    value failed; /* An active lane lies outside the window or that extent. */
+};
+
+struct places access_places(struct emitter *e, const struct access *access);
+value access_load_words(struct emitter *e, struct places places);
+/* Loads ACCESS_RECORD_BYTES for each lane. Vector J of the four gets those of lanes J, J + 4 and so on. */
+void access_load_records(struct emitter *e, struct places places, value *vectors);
 /* These return false, having emitted nothing, if the access does not suit. */
 bool access_gather(struct emitter *e, const struct access *access);
 bool access_scatter(struct emitter *e, const struct access *access);
+
+/* bundles.c. Returns false, having emitted nothing, if the access is in none. */
+bool access_in_bundle(struct emitter *e, const struct access *access);
 
 /* See abi_indexed. */
 struct indexing {

@@ -76,7 +76,7 @@ static void send_all(struct emitter *e, const struct ir_block *to) {
     run_first(e, candidates, to);
 }
 
-void emit_leave_loop(struct emitter *e, struct ir_block *const *exits, const value *lanes, size_t count) {
+void emit_leave_span(struct emitter *e, struct ir_block *const *exits, const value *lanes, size_t count) {
     struct set *candidates = copy_frontier(e);
     for (size_t i = 0; i < count; i++) send(e, exits[i], lanes[i], candidates);
     run_first(e, candidates, NULL);
@@ -120,6 +120,7 @@ void emit_terminator(struct emitter *e) {
         choice = v_not(emit_source_as(e, 0, TYPE_PRED));
     }
     emit_flush_registers(e);
+    if (e->block->solo) emit_solo_span(e);
     if (instruction->op == OP_EXIT) {
         end_lanes(e, e->mask);
         emit_run_others(e);

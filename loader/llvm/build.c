@@ -300,6 +300,11 @@ LLVMBasicBlockRef build_block(const char *name) {
     return LLVMAppendBasicBlock(LLVMGetBasicBlockParent(build_here()), name);
 }
 void build_at(LLVMBasicBlockRef block) { LLVMPositionBuilderAtEnd(builder, block); }
+LLVMBasicBlockRef build_before_end(LLVMBasicBlockRef block) {
+    LLVMBasicBlockRef here = build_here();
+    LLVMPositionBuilder(builder, block, LLVMGetBasicBlockTerminator(block));
+    return here;
+}
 void build_jump(LLVMBasicBlockRef target) { LLVMBuildBr(builder, target); }
 void build_branch(value condition, LLVMBasicBlockRef yes, LLVMBasicBlockRef no) {
     LLVMBuildCondBr(builder, condition, yes, no);

@@ -133,6 +133,8 @@ void v_store_masked(value stored, value pointer, value predicate);
 LLVMBasicBlockRef build_block(const char *name);
 LLVMBasicBlockRef build_here(void);
 void build_at(LLVMBasicBlockRef block);
+/* Goes on before the block's terminator, if it has one. Returns the block where the builder was. */
+LLVMBasicBlockRef build_before_end(LLVMBasicBlockRef block);
 void build_jump(LLVMBasicBlockRef target);
 void build_branch(value condition, LLVMBasicBlockRef yes, LLVMBasicBlockRef no);
 /* Goes on in a new block that is entered, rarely, if `condition` holds. Returns the block for the usual case.

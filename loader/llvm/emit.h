@@ -54,7 +54,12 @@ struct emitter {
         LLVMBasicBlockRef top, stepped;
         value passed;
     } relay;
-    struct solo_emitter *solo; /* Made on demand. */
+    struct solo_emitter *solo;      /* Made on demand. In the emitter that it holds, */
+    value lane;                     /* this is the lane that runs alone, */
+    LLVMBasicBlockRef before_lanes; /* and this runs once before them all. */
+    struct bundle *bundles;         /* See bundles.c. */
+    uint32_t solo_spans;
+    bool has_trials;
     value planes;
     unsigned plane_count;
     value caller_file, caller_line; /* See lines.c. */
@@ -116,6 +121,8 @@ void emit_flush_registers(struct emitter *e);
 
 /* lanes.c */
 value emit_slot(struct emitter *e, LLVMTypeRef type);
+/* One that holds zeros when the function starts. */
+value emit_zeroed_slot(struct emitter *e, LLVMTypeRef type);
 /* Whether the function can afford one more fast path beside a general one. Each takes LLVM milliseconds. */
 bool emit_take_shortcut(struct emitter *e);
 /* Whether no other lanes of the warp are pending or parked while this block runs. */
@@ -145,9 +152,8 @@ void emit_block_entry(struct emitter *e);
 /* Ends the current LLVM block: the active lanes are gone, so pending ones run, or the function returns. */
 void emit_run_others(struct emitter *e);
 void emit_set_mask(struct emitter *e, value mask);
-/* Ends the LLVM block: the active lanes have run the loop that this block heads, and leave it for those
- * blocks. Of those, one at most is neither NULL nor in the frontier. */
-void emit_leave_loop(struct emitter *e, struct ir_block *const *exits, const value *lanes, size_t count);
+/* Ends the LLVM block: the active lanes have run this block's solo span, and leave it for those blocks. */
+void emit_leave_span(struct emitter *e, struct ir_block *const *exits, const value *lanes, size_t count);
 
 /* strips.c */
 bool emit_suits_strips(const struct ir_kernel *kernel, union variant variant);
@@ -162,8 +168,8 @@ void emit_finish_relay(struct emitter *e);
 /* Ends the LLVM block, once the warp has parked in abi_warp.step. */
 void emit_end_step(const struct emitter *e);
 
-/* solo.c. For the start of a block with a solo_latch. */
-void emit_solo_loop(struct emitter *e);
+/* solo.c. For the end of a block with a solo span, once its registers are at home. */
+void emit_solo_span(struct emitter *e);
 
 /* waits.c */
 value emit_park(struct emitter *e, enum abi_wait wait, value lanes);
@@ -250,6 +256,7 @@ value emit_pack(const value *parts, unsigned count);
 value emit_clamp(value x, unsigned bits, bool is_signed);
 /* atomic.c. The add, min, and... that the instruction names. */
 enum abi_atomic emit_atomic_operation(const struct emitter *e);
+union abi_access emit_atomic_detail(const struct emitter *e);
 enum abi_format emit_format(enum type type);
 /* memory.c. Source n as 64-bit addresses in its space, with its offset. */
 value emit_address(struct emitter *e, unsigned n, enum space space);

@@ -49,19 +49,12 @@ static void emit_block(struct emitter *e) {
     emit_forget_registers(e);
     emit_block_entry(e);
     if (build_is_bytecode()) emit_offer_takeover(e);
-    if (e->block->solo_latch && !build_is_bytecode()) emit_solo_loop(e);
     FOR_EACH_INSTRUCTION (e->block, instruction) {
         e->instruction = instruction;
         if (instruction->next) emit_instruction(e);
     }
     if (e->variant.measured) emit_probe_block(e);
     emit_terminator(e);
-}
-
-static value zeroed_slot(struct emitter *e, unsigned bits) {
-    value slot = emit_slot(e, t_int(bits));
-    LLVMBuildStore(builder, v_int(bits, 0), slot);
-    return slot;
 }
 
 static void emit_prologue(struct emitter *e) {
@@ -77,7 +70,7 @@ static void emit_prologue(struct emitter *e) {
     e->abi_block = v_load_fixed(t_pointer(), V_FIELD(e->warp, struct abi_warp, block));
     e->stack = place_stack(e);
     e->mask_slot = emit_slot(e, t_int(32));
-    e->returned_slot = zeroed_slot(e, 32);
+    e->returned_slot = emit_zeroed_slot(e, t_int(32));
     if (e->variant.measured) emit_probe_prologue(e);
     FOR_EACH_BLOCK (function, block)
         e->blocks[block->index] = (struct block_state){build_block("test"), build_block("body"),
@@ -222,7 +215,7 @@ void emit_kernel(struct ir_kernel *kernel, union variant variant, bool takes_ove
                             .row = WHOLE_WARP};
         emit_function(&e);
         facts->waits |= e.resume_points > 0;
-        facts->has_solo_loops |= e.solo != NULL;
+        facts->has_trials |= e.has_trials;
         raise_to(&facts->scalar_count, e.most_scalars);
         if (i) raise_to(&facts->callee_frame_bytes, e.function->frame_bytes);
     }

@@ -11,6 +11,14 @@ value emit_slot(struct emitter *e, LLVMTypeRef type) {
     return slot;
 }
 
+value emit_zeroed_slot(struct emitter *e, LLVMTypeRef type) {
+    value slot = emit_slot(e, type);
+    LLVMBasicBlockRef here = build_before_end(e->prologue);
+    LLVMBuildStore(builder, LLVMConstNull(type), slot);
+    build_at(here);
+    return slot;
+}
+
 bool emit_take_shortcut(struct emitter *e) { return !build_is_bytecode() && e->shortcuts++ < MOST_SHORTCUTS; }
 
 bool emit_alone(const struct emitter *e) { return !e->block->split && set_is_empty(&e->block->frontier); }

@@ -17,8 +17,7 @@ static value file_name(const struct emitter *e, const char *path) {
 }
 
 static void load_callers_line(struct emitter *e) {
-    LLVMBasicBlockRef here = build_here();
-    LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(e->prologue));
+    LLVMBasicBlockRef here = build_before_end(e->prologue);
     e->caller_file = v_load(t_pointer(), SOURCE_FIELD(e, file), 8);
     e->caller_line = v_load(t_int(32), SOURCE_FIELD(e, line), 4);
     build_at(here);

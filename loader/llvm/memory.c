@@ -19,7 +19,7 @@ union abi_access access_detail(const struct emitter *e, const struct access *acc
                               .row_stride = (uint8_t)access->shape.stride};
 }
 
-static const char *service_for(union abi_access detail, bool stores) {
+const char *access_service(union abi_access detail, bool stores) {
 #define GATHER(in, by, bytes)                                                                 \
     if (detail.space == SPACE_##in && detail.addressing == BY_##by && detail.elements == 1 && \
         detail.element_bytes == (bytes))                                                      \
@@ -33,7 +33,7 @@ void access_by_service(struct emitter *e, const struct access *access) {
     access_put_addresses(e, access, &detail);
     for (unsigned n = 0; access->stores && n < access->elements; n++)
         emit_put_plane(e, 1 + n, access->values[n]);
-    emit_service(e, service_for(detail, access->stores), detail.bits);
+    emit_service(e, access_service(detail, access->stores), detail.bits);
 }
 
 static void access_each_lane(struct emitter *e, const struct access *access) {
@@ -43,10 +43,10 @@ static void access_each_lane(struct emitter *e, const struct access *access) {
         emit_result(e, n, emit_get_plane(e, 1 + n, emit_type(access->type)));
 }
 
-static struct access describe(struct emitter *e) {
+struct access access_describe(struct emitter *e) {
     const struct ir_instruction *instruction = e->instruction;
     struct access access = {
-        .stores = instruction->op == OP_ST, .space = instruction->space, .shape = emit_source_shape(e, 0)};
+        .stores = instruction->op != OP_LD, .space = instruction->space, .shape = emit_source_shape(e, 0)};
     access.ordered = instruction->order || instruction->caching;
     access.type = type_table[instruction->types[0]].element;
     access.element_bytes = type_bits(access.type) / 8;
@@ -71,7 +71,8 @@ static void keep_order(const struct emitter *e, const struct access *access, enu
 }
 
 void emit_memory(struct emitter *e) {
-    struct access access = describe(e);
+    struct access access = access_describe(e);
+    if (access_in_bundle(e, &access)) return;
     bool repeats_rows = access.stores && access.rows < e->rows && access.shape.stride;
     keep_order(e, &access, DOT_RELEASE);
     if (access.space == SPACE_LOCAL && shape_is_uniform(access.shape))

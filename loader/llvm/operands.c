@@ -28,7 +28,9 @@ static value fit(value v, enum type type, bool is_signed) {
 
 static value read_computed_special(const struct emitter *e, enum special special, int row) {
     if (special == SPECIAL_STACK) return e->stack;
-    value lane = row == WHOLE_WARP ? v_lane_numbers(32) : v_i32((uint64_t)row * e->row_lanes);
+    value lane = e->lane             ? e->lane
+                 : row == WHOLE_WARP ? v_lane_numbers(32)
+                                     : v_i32((uint64_t)row * e->row_lanes);
     value own = v_shl(v_i32(1), lane), below = v_sub_n(own, 1);
     switch (special) {
     case SPECIAL_LANEMASK_EQ: return own;
@@ -52,6 +54,9 @@ static value read_special(const struct emitter *e, enum special special, int row
         return v_load_fixed(type, v_offset_n(e->abi_block, (int64_t)source->offset));
     case FROM_WARP: return v_load_fixed(type, v_offset_n(e->warp, (int64_t)source->offset));
     case FROM_THREAD: {
+        if (e->lane)
+            return v_load_fixed(type, v_offset(V_FIELD(e->warp, struct abi_warp, thread),
+                                               v_mul_n(v_add_n(e->lane, source->offset * ABI_LANES), 4)));
         if (special == SPECIAL_TID_X && narrow_rows && row != WHOLE_WARP) return v_i32(0);
         size_t lane = source->offset * ABI_LANES + (row == WHOLE_WARP ? 0 : (size_t)row * e->row_lanes);
         value pointer = v_offset_n(e->warp, (int64_t)(offsetof(struct abi_warp, thread) + 4 * lane));
@@ -60,6 +65,15 @@ static value read_special(const struct emitter *e, enum special special, int row
     case FROM_CODE: return read_computed_special(e, special, row);
     default: return LLVMConstNull(type);
     }
+}
+
+static value read_parameter(const struct emitter *e, const struct ir_operand *operand) {
+    LLVMBasicBlockRef here = e->lane ? build_before_end(e->before_lanes) : NULL;
+    value loaded =
+        v_load_fixed(emit_type(operand->literal),
+                     v_offset_n(EMIT_BLOCK_FIELD(e, t_pointer(), parameters), (int64_t)operand->value));
+    if (here) build_at(here);
+    return loaded;
 }
 
 static value read_raw(struct emitter *e, unsigned n, int row, enum type type) {
@@ -77,10 +91,7 @@ static value read_raw(struct emitter *e, unsigned n, int row, enum type type) {
         value special = read_special(e, operand->index, row);
         return operand->value ? v_add_n(v_zext(special, 64), operand->value) : special;
     }
-    case OPERAND_PARAMETER:
-        return v_load_fixed(
-            emit_type(operand->literal),
-            v_offset_n(EMIT_BLOCK_FIELD(e, t_pointer(), parameters), (int64_t)operand->value));
+    case OPERAND_PARAMETER: return read_parameter(e, operand);
     case OPERAND_NONE: return v_int(type_bits(type), 0);
     default: ir_fail(e->function, e->instruction, "has an operand that is no value");
     }

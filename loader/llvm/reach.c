@@ -13,18 +13,11 @@
 
 enum { WIDEST_SPREAD = 8192, FARTHEST_LOOK = 400, NEAR_BYTES = 64, MOST_QUICK_WINDOWS = 32 };
 
-static bool writes_register(const struct ir_instruction *instruction, uint32_t index) {
-    for (uint32_t n = 0; n < instruction->result_count; n++)
-        if (instruction->results[n].kind == OPERAND_REGISTER && instruction->results[n].index == index)
-            return true;
-    return false;
-}
-
 static void find_spread(const struct emitter *e, struct reach *reach) {
     const struct ir_instruction *first = e->instruction, *later = first;
     uint32_t index = first->sources[0].index;
     for (int looked = 0;
-         looked < FARTHEST_LOOK && !writes_register(later, index) && (later = later->next) && !later->call;
+         looked < FARTHEST_LOOK && !ir_writes(later, index) && (later = later->next) && !later->call;
          looked++) {
         if ((later->op != OP_LD && later->op != OP_ST) || later->space != first->space) continue;
         const struct ir_operand *address = &later->sources[0];
@@ -51,7 +44,7 @@ static bool leads_to_store(const struct emitter *e) {
         if (later->op == OP_ST && later->sources[0].kind == OPERAND_REGISTER &&
             later->sources[0].index == index)
             return true;
-        if (writes_register(later, index)) break;
+        if (ir_writes(later, index)) break;
     }
     return false;
 }
@@ -62,9 +55,8 @@ static value is_misaligned(const struct access *access, const struct reach *reac
     return known ? v_int(1, false) : v_is_set(v_and_n(address, low_bits));
 }
 
-/* Rotating moves the bits of a misalignment to the top, so that one comparison sees them too. */
-static value in_elements(const struct access *access, value bytes) {
-    return V_MATH("llvm.fshr", bytes, bytes, v_i64((uint64_t)__builtin_ctz(access->bytes)));
+value access_in_elements(const struct access *access, value bytes) {
+    return V_MATH("llvm.fshr", bytes, bytes, v_lit(bytes, (uint64_t)__builtin_ctz(access->bytes)));
 }
 
 struct found {
@@ -92,22 +84,19 @@ static struct found look_up(struct emitter *e, const struct access *access, valu
     }
     return (struct found){
         v_offset(page, in_page),
-        v_or(v_or(missing, v_icmp_n(LLVMIntUGE, in_elements(access, in_page), places)), wraps)};
+        v_or(v_or(missing, v_icmp_n(LLVMIntUGE, access_in_elements(access, in_page), places)), wraps)};
 }
 
 /* From warp to warp of a strip, an access mostly stays in its page. */
 static struct found recall(struct emitter *e, const struct access *access, value address, uint64_t places,
                            value wraps) {
-    value known = emit_slot(e, LLVMArrayType2(t_int(64), sizeof(struct known_page) / 8));
+    value known = emit_zeroed_slot(e, LLVMArrayType2(t_int(64), sizeof(struct known_page) / 8));
     LLVMBasicBlockRef here = build_here();
-    LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(e->prologue));
-    v_store(LLVMConstNull(LLVMGetAllocatedType(known)), known, 8);
-    build_at(here);
     value in_page = v_sub(address, v_load(t_int(64), V_FIELD(known, struct known_page, address), 8));
     value pointer = v_offset(v_load(t_pointer(), V_FIELD(known, struct known_page, host), 8), in_page);
     value known_places = v_load(t_int(64), V_FIELD(known, struct known_page, places), 8);
     LLVMBasicBlockRef after =
-        build_rarely(v_or(v_icmp(LLVMIntUGE, in_elements(access, in_page), known_places), wraps));
+        build_rarely(v_or(v_icmp(LLVMIntUGE, access_in_elements(access, in_page), known_places), wraps));
     struct found anew = look_up(e, access, address, places, wraps, known);
     LLVMBasicBlockRef missed = build_here();
     build_jump(after);
@@ -130,6 +119,13 @@ static void reach_global(struct emitter *e, const struct access *access, struct 
         reach->failed = v_or(reach->failed, found.failed);
         reach->pointers[row] = found.pointer;
     }
+}
+
+struct reach access_reach_rows(struct emitter *e, const struct access *access) {
+    struct reach reach = {.low = e->instruction->sources[0].offset,
+                          .high = e->instruction->sources[0].offset};
+    reach_global(e, access, &reach);
+    return reach;
 }
 
 struct window access_window(const struct emitter *e, enum space space) {
@@ -234,30 +230,37 @@ static void reach_window(struct emitter *e, const struct access *access, struct 
         reach->pointers[row] = reach_active(e, access, reach, row, addresses[row], limit);
 }
 
-struct reach access_reach(struct emitter *e, const struct access *access) {
+struct reach *access_share_reach(struct emitter *e, const struct access *access, struct reach *own) {
     const struct ir_operand *address = &e->instruction->sources[0];
-    struct reach own = {0}, *reach = &own;
+    struct reach *reach = own;
     if (address->kind == OPERAND_REGISTER) {
         emit_read_register(e, address->index);
         reach = &e->registers[address->index].reach;
     }
-    if (!reach->valid || reach->space != access->space || reach->bytes != access->bytes ||
-        address->offset < reach->low || address->offset > reach->high ||
-        (address->offset - reach->low) % access->bytes) {
-        *reach = (struct reach){.valid = true,
-                                .space = access->space,
-                                .bytes = access->bytes,
-                                .low = address->offset,
-                                .high = address->offset,
-                                .lowest = e->instruction,
-                                .highest = e->instruction};
-        /* A later access must not fault before it has been checked, or before gdb has come to it. */
-        bool faults_early = (e->variant.checked || e->variant.debugged) && access->space > SPACE_GLOBAL;
-        if (reach != &own && access->space != SPACE_CONSTANT && !faults_early) find_spread(e, reach);
-        (access->space <= SPACE_GLOBAL ? reach_global : reach_window)(e, access, reach);
-    } else {
+    if (reach != own && reach->valid && reach->space == access->space && reach->bytes == access->bytes &&
+        address->offset >= reach->low && address->offset <= reach->high &&
+        (address->offset - reach->low) % access->bytes == 0)
+        return reach;
+    *reach = (struct reach){.valid = true,
+                            .space = access->space,
+                            .bytes = access->bytes,
+                            .low = address->offset,
+                            .high = address->offset,
+                            .lowest = e->instruction,
+                            .highest = e->instruction};
+    /* A later access must not fault before it has been checked, or before gdb has come to it. */
+    bool faults_early = (e->variant.checked || e->variant.debugged) && access->space > SPACE_GLOBAL;
+    if (reach != own && access->space != SPACE_CONSTANT && !faults_early) find_spread(e, reach);
+    return reach;
+}
+
+struct reach access_reach(struct emitter *e, const struct access *access) {
+    const struct ir_operand *address = &e->instruction->sources[0];
+    struct reach own, *reach = access_share_reach(e, access, &own);
+    if (reach->pointers[0])
         reach->repeats = llabs(address->offset - reach->last) < NEAR_BYTES;
-    }
+    else
+        (access->space <= SPACE_GLOBAL ? reach_global : reach_window)(e, access, reach);
     reach->last = address->offset;
     own = *reach;
     int64_t step = address->offset - reach->low;

@@ -102,14 +102,9 @@ struct meeting emit_meet(struct emitter *e, value members, value offered) {
 
 /* Lanes that leave the loop one by one, as in a contested compare-and-swap, are making progress. */
 void emit_yield(struct emitter *e) {
-    value last_mask = emit_slot(e, t_int(32)), turns_slot = emit_slot(e, t_int(32));
+    value last_mask = emit_zeroed_slot(e, t_int(32)), turns_slot = emit_zeroed_slot(e, t_int(32));
     e->blocks[e->block->index].last_mask = last_mask;
     e->blocks[e->block->index].turns = turns_slot;
-    LLVMBasicBlockRef here = build_here();
-    LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(e->prologue));
-    LLVMBuildStore(builder, v_i32(0), last_mask);
-    LLVMBuildStore(builder, v_i32(0), turns_slot);
-    build_at(here);
 
     value same = v_icmp(LLVMIntEQ, v_load(t_int(32), last_mask, 4), e->mask);
     value turns = v_select(same, v_add_n(v_load(t_int(32), turns_slot, 4), 1), v_i32(0));

@@ -1,7 +1,7 @@
-/* For checked code: finds the addresses that are one of the kernel's parameters plus numbers, so that an
- * access which jumps into another allocation is known to be wrong. Each register gets the 8-byte words of the
- * parameters that it may be such a sum of. Assumes that propagate_invariants has made the parameters
- * operands. */
+/* Finds the addresses that are one of the kernel's parameters plus numbers. So checked code knows an access
+ * which jumps into another allocation to be wrong, and solos.c tells arrays apart. Each register gets the
+ * 8-byte words of the parameters that it may be such a sum of. Assumes that propagate_invariants has made the
+ * parameters operands. */
 #include "loader/passes/passes.h"
 
 /* It may be a pointer from elsewhere. */
@@ -30,6 +30,7 @@ static uint64_t words_of_result(const uint64_t *registers, const struct ir_instr
     case OP_ADD:
     case OP_SELP: return words_of(registers, &sources[0]) | words_of(registers, &sources[1]);
     case OP_SUB: return words_of(registers, &sources[1]) ? UNKNOWN : words_of(registers, sources);
+    case OP_AND: return sources[1].kind == OPERAND_CONSTANT && !words_of(registers, sources) ? 0 : UNKNOWN;
     case OP_MAD: return words_of(registers, &sources[2]);
     default: return UNKNOWN;
     }

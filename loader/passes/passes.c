@@ -60,5 +60,6 @@ void passes_run(struct ir_kernel *kernel, union variant variant, FILE *dump) {
     if (is_plain) EACH_FUNCTION(split_counters, variant);
     EACH_FUNCTION(find_shapes, variant);
     EACH_FUNCTION(find_waits);
-    if (is_plain && !kernel->spins) EACH_FUNCTION(find_solo_loops, variant);
+    if (is_plain) WHOLE_KERNEL(find_pointer_origins);
+    if (is_plain && !kernel->spins) EACH_FUNCTION(find_solo_spans, variant);
 }

@@ -32,21 +32,23 @@ void find_live_registers(struct ir_function *function);
 void split_counters(struct ir_function *function, union variant variant);
 void find_shapes(struct ir_function *function, union variant variant);
 void find_waits(struct ir_function *function);
-void find_solo_loops(struct ir_function *function, union variant variant);
+void find_solo_spans(struct ir_function *function, union variant variant);
 
 /* shapes.c. What find_shapes would find if no lanes ever needed an old value. */
 void find_hopeful_shapes(struct ir_function *function, union variant variant);
 
 /* solos.c */
 enum { SOLO_MOST_EXITS = 4 };
-struct solo_loop {
+/* Lanes enter it at the end of the block that holds it: a tail's latch, or the block before the first. */
+struct solo_span {
+    uint32_t first, last; /* Blocks. */
+    bool is_tail;
     struct ir_block *exits[SOLO_MOST_EXITS];
     size_t exit_count;
-    struct set inputs, outputs; /* The registers that it needs, and those that it changes for what follows. */
+    /* Registers: those that it needs, those that its blocks change, and of those the ones that what follows
+     * needs. */
+    struct set inputs, changed, outputs;
 };
-/* Returns false if the loop has too many exits. */
-bool describe_solo_loop(const struct ir_function *function, const struct ir_block *latch,
-                        struct solo_loop *loop);
 
 /* Fills in each register's definitions and uses. */
 void count_registers(struct ir_function *function);

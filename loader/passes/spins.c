@@ -77,8 +77,36 @@ static bool taint_results(struct taint *taint, const struct ir_instruction *inst
     return grown;
 }
 
+static bool moves_on(const struct ir_instruction *access, const struct ir_block *latch,
+                     const uint32_t *written_in) {
+    return access->sources[0].kind == OPERAND_REGISTER &&
+           written_in[access->sources[0].index] == latch->index;
+}
+
+static bool steps(const struct ir_block *block, const struct ir_operand *counter) {
+    FOR_EACH_INSTRUCTION (block, step)
+        if (step->op == OP_ADD && counter->kind == OPERAND_REGISTER && ir_writes(step, counter->index) &&
+            step->sources[0].kind == OPERAND_REGISTER && step->sources[0].index == counter->index &&
+            step->sources[1].kind == OPERAND_CONSTANT)
+            return true;
+    return false;
+}
+
+/* Whether the load only gives the bound of a counter. After a `break`, no compiler may hoist that. */
+static bool bounds_counter(const struct ir_function *function, const struct ir_block *block,
+                           const struct ir_instruction *load) {
+    const struct ir_instruction *branch = ir_terminator(block),
+                                *test =
+                                    branch->source_count ? sole_definition(function, branch->sources) : NULL;
+    for (int n = 0; test && test->op == OP_SETP && test->source_count == 2 && n < 2; n++)
+        if (sole_definition(function, &test->sources[n]) == load && load->result_count == 1 &&
+            function->registers[load->results[0].index].uses == 1 && steps(block, &test->sources[1 - n]))
+            return true;
+    return false;
+}
+
 /* A compiler hoists a load of a fixed address out of a loop that stores nothing, unless it was told not to.
- * Those that are left get a `detail` of 1. */
+ * Atomics that move on count as stores. The loads that are left get a `detail` of 1. */
 static void mark_repeated_loads(const struct ir_function *function, const struct ir_block *latch,
                                 uint32_t *written_in) {
     for (uint32_t at = latch->loop_head->index; at < latch->index; at++)
@@ -89,10 +117,15 @@ static void mark_repeated_loads(const struct ir_function *function, const struct
                     written_in[instruction->results[i].index] = latch->index;
         }
     for (uint32_t at = latch->loop_head->index; at < latch->index; at++)
+        FOR_EACH_INSTRUCTION (function->blocks[at], atomic)
+            if ((atomic->op == OP_ATOM || atomic->op == OP_RED) && !polls(atomic) &&
+                moves_on(atomic, latch, written_in))
+                return;
+    for (uint32_t at = latch->loop_head->index; at < latch->index; at++)
         FOR_EACH_INSTRUCTION (function->blocks[at], load)
             if (load->op == OP_LD && load->space <= SPACE_CLUSTER && !load->is_read_only)
-                load->detail |= load->sources[0].kind != OPERAND_REGISTER ||
-                                written_in[load->sources[0].index] != latch->index;
+                load->detail |= !moves_on(load, latch, written_in) &&
+                                !bounds_counter(function, function->blocks[at], load);
 }
 
 static bool ends_by_polling(const struct ir_function *function, const struct taint *taint,
@@ -132,6 +165,7 @@ static void mark_loops(struct ir_function *function) {
 
 void mark_spin_loops(struct ir_kernel *kernel) {
     for (size_t i = 0; i < kernel->function_count; i++) {
+        count_registers(kernel->functions[i]);
         uint32_t *written_in = ARENA_NEW(kernel->arena, uint32_t, kernel->functions[i]->register_count);
         FOR_EACH_BLOCK (kernel->functions[i], block)
             if (block->loop_head) mark_repeated_loads(kernel->functions[i], block, written_in);

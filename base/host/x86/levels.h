@@ -7,13 +7,15 @@
 #define HOST_WIDEST_BITS "512"
 
 static inline void x86_write_load(char *text, size_t room, unsigned element, unsigned element_bits,
-                                  unsigned at, unsigned scale) {
-    char size = element_bits == 64 ? 'q' : 'd';
+                                  unsigned vector_bits, unsigned at, unsigned scale) {
+    const char *size = element_bits == 64 ? "q" : "d";
+    const char *insert = element_bits < 128 ? "vpinsr" : "vinserti";
+    if (element_bits == 128) size = !element ? "dqu" : vector_bits == 512 ? "32x4" : "128";
     if (element)
-        snprintf(text, room, "movl %u($2), %%eax\nvpinsr%c $$%u, ($1,%%rax,%u), $0, $0\n", at, size, element,
-                 scale);
+        snprintf(text, room, "movl %u($2), %%eax\n%s%s $$%u, ($1,%%rax,%u), $0, $0\n", at, insert, size,
+                 element, scale);
     else
-        snprintf(text, room, "movl %u($2), %%eax\nvmov%c ($1,%%rax,%u), $0\n", at, size, scale);
+        snprintf(text, room, "movl %u($2), %%eax\nvmov%s ($1,%%rax,%u), ${0:x}\n", at, size, scale);
 }
 
 static const struct host_element_loads x86_element_loads = {"=x,r,r,~{rax},~{memory}", x86_write_load};
@@ -22,9 +24,7 @@ static const struct host_level host_basic_level = {
     .cpu = "x86-64-v3",
     .vector_bits = 256,
     .least_masked_store_bytes = 4,
-    .gather_32 = "llvm.x86.avx2.gather.d.d.256",
-    .gather_64 = "llvm.x86.avx2.gather.d.q.256",
-    .gather_scale_bits = 8,
+    .element_loads = &x86_element_loads,
     .permute = "llvm.x86.avx2.permd",
 };
 
@@ -34,8 +34,6 @@ static const struct host_level host_wide_level = {
     .has_mask_registers = true,
     .least_masked_store_bytes = 1,
     .gather_32 = "llvm.x86.avx512.mask.gather.dpi.512",
-    .gather_64 = "llvm.x86.avx512.mask.gather.dpq.512",
-    .gather_scale_bits = 32,
     .scatter_32 = "llvm.x86.avx512.mask.scatter.dpi.512",
     .element_loads = &x86_element_loads,
     .permute_pair = "llvm.x86.avx512.vpermi2var.d.512",
