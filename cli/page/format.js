@@ -17,7 +17,10 @@ export const formatCount = count => scaled(count, ["", "k", "M", "G", "T"]);
 /** @param {number} perNs @param {string} unit */
 export const formatRate = (perNs, unit) => scaled(perNs * 1000, ["M", "G", "T", "P"]) + `${unit}/s`;
 /** @param {number} part @param {number} whole */
-export const formatShare = (part, whole) => `${whole ? Math.round((100 * part) / whole) : 0}%`;
+export function formatShare(part, whole) {
+    const percent = whole ? (100 * part) / whole : 0;
+    return percent > 0 && percent < 0.5 ? "<1%" : `${Math.round(percent)}%`;
+}
 /** @param {number} count @param {string} one @param {string} many */
 export const counted = (count, one, many) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 

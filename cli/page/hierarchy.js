@@ -68,6 +68,7 @@ export function hierarchy(kernel) {
         level(2, 10, 180, ["L2", hits("lts__t_sector_hit_rate.pct")], bound === "l2" || bound === "atomics"),
         level(3, 10, 100, ["DRAM", formatRate(dramBytes(kernel) / (kernel.total_ns || 1), "B")],
             bound === "dram"),
-        level(3, 126, 64, ["Link"], bound === "link"), ...traffic.map(each => arrow(each, mostBytes)));
+        level(3, 126, 64, ["Link"], bound === "link" || bound === "page_faults"),
+        ...traffic.map(each => arrow(each, mostBytes)));
     return make("div", diagram, make("p", "Bytes of all its launches. Loads point left, and stores right."));
 }

@@ -1,4 +1,4 @@
-import {byId} from "./format.js";
+import {byId, fill, link} from "./format.js";
 import {showKernels} from "./kernels.js";
 import {showOverview} from "./overview.js";
 import {run, useSchedule} from "./run.js";
@@ -24,6 +24,12 @@ function showSchedule(hasHost) {
     showTallies();
 }
 
+function showContents() {
+    const titles = Array.from(document.querySelectorAll("section:not([hidden]) h2"));
+    fill(byId("contents"),
+        titles.map(title => link(title.textContent ?? "", () => title.closest("section")?.scrollIntoView())));
+}
+
 byId("schedules").hidden = !run.with_host;
 byId("with-host").addEventListener("click", () => showSchedule(true));
 byId("without-host").addEventListener("click", () => showSchedule(false));
@@ -36,3 +42,4 @@ setTheme(darkPreference.matches);
 showSchedule(true);
 startTimeline(selectOperation);
 showKernels();
+showContents();

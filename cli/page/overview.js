@@ -62,7 +62,8 @@ function overlapCard() {
         make("h4", `Overlap: ${formatShare(serial - active, serial - best)} of the best possible`),
         bars(cases.map(
             ([label, ns], i) =>
-                ({label, share: ns / serial, colour: i === 1 ? "link" : "call", value: formatTime(ns)}))));
+                ({label, share: ns / serial, colour: i === 1 ? "link" : "call", value: formatTime(ns)}))),
+        make("p.quiet", "Time in which all engines are idle is left out."));
 }
 
 function enginesCard() {

@@ -44,6 +44,7 @@ export const CRITICAL_WORK = 1, CRITICAL_CALL = 2;
 export function titleOf(operation) {
     if (operation.launch !== null) return run.kernels[run.launches[operation.launch].kernel].short_name;
     if (operation.kind === "synchronize" || operation.kind === "query") return run.sites[operation.site].call;
+    if (operation.kind === "migration" && !operation.route) return "page faults on first touch";
     return words.kinds[operation.kind] + (operation.route ? ` ${words.routes[operation.route]}` : "");
 }
 

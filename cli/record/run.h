@@ -209,9 +209,23 @@ uint32_t *run_work_by_start(const struct run_process *process, size_t limit, siz
 /* How much of the room on the device's SMs a launch takes: from 0 to 1. */
 double run_device_share(const struct kernel_demand *kernel, const struct profile *profile);
 
-static inline bool run_moves_bytes(const struct operation *operation) {
-    return operation->kind == OPERATION_COPY || operation->kind == OPERATION_FILL ||
-           operation->kind == OPERATION_PREFETCH || operation->kind == OPERATION_MIGRATION;
+/* An operation's page faults on managed memory. */
+struct run_faults {
+    double ns, bytes;
+    bool are_hosts;
+};
+
+static inline struct run_faults run_faults_of(const struct operation *operation) {
+    const struct transfer_demand *transfer = &operation->transfer;
+    switch (operation->kind) {
+    case OPERATION_KERNEL:
+        return (struct run_faults){operation->kernel.fault_ns, operation->kernel.migrated_bytes, false};
+    case OPERATION_COPY:
+    case OPERATION_FILL:
+        return (struct run_faults){transfer->managed_ns, (double)transfer->migrated_bytes, false};
+    case OPERATION_MIGRATION: return (struct run_faults){transfer->managed_ns, (double)transfer->bytes, true};
+    default: return (struct run_faults){0};
+    }
 }
 
 extern const char *const run_kind_names[],

@@ -47,12 +47,21 @@ static void finish(struct counter *counter) {
 static void tally_calls(struct run *run) {
     struct counter counter = {.tallies = &run->tallies[TALLY_CALLS]};
     for (const struct run_process *process = run->processes; process < run->processes + run->process_count;
-         process++)
+         process++) {
+        double ns = 0;
         for (size_t i = 0; i < process->count; i++) {
-            const struct span *span = &process->spans[i];
-            if (span->return_ns > span->call_ns && process->operations[i].kind != OPERATION_MIGRATION)
-                add(&counter, run->sites[process->details[i].site].call, span->return_ns - span->call_ns, 0);
+            const struct operation *operation = &process->operations[i];
+            const struct run_detail *detail = &process->details[i];
+            if (operation->kind == OPERATION_MIGRATION) continue;
+            ns += process->spans[i].return_ns - process->spans[i].call_ns;
+            bool call_goes_on = operation_is_wait(operation) && operation->hidden_wait &&
+                                i + 1 < process->count && detail[1].site == detail->site &&
+                                detail[1].thread == detail->thread;
+            if (call_goes_on || ns <= 0) continue;
+            add(&counter, run->sites[detail->site].call, ns, 0);
+            ns = 0;
         }
+    }
     for (size_t i = 0; i < run->call_count; i++) find(&counter, run->calls[i].name)->count = 0;
     for (size_t i = 0; i < run->call_count; i++)
         find(&counter, run->calls[i].name)->count += run->calls[i].count;
@@ -95,25 +104,26 @@ static void tally_ranges(struct run *run) {
 }
 
 static void tally_transfers(struct run *run) {
+    static const char *const fault_names[2][2] = {
+        {"page faults that only map", "page faults host to device"},
+        {"page faults, host's first touch", "page faults device to host"}};
     struct counter counter = {.tallies = &run->tallies[TALLY_TRANSFERS]};
     const char *names[OPERATION_KIND_COUNT][ROUTE_COUNT][2] = {0};
     for (const struct run_process *process = run->processes; process < run->processes + run->process_count;
          process++)
         for (size_t i = 0; i < process->count; i++) {
             const struct operation *operation = &process->operations[i];
-            if (operation->kind == OPERATION_KERNEL && operation->kernel.migrated_bytes)
-                add(&counter,
-                    run_text(run, "%s %s", run_kind_words[OPERATION_MIGRATION],
-                             run_route_words[ROUTE_UPLOAD]),
-                    operation->kernel.fault_ns, operation->kernel.migrated_bytes);
-            if (!run_moves_bytes(operation)) continue;
+            struct run_faults faults = run_faults_of(operation);
+            if (faults.ns)
+                add(&counter, fault_names[faults.are_hosts][faults.bytes > 0], faults.ns, faults.bytes);
+            if (!operation_moves_bytes(operation) || faults.are_hosts) continue;
             bool is_pageable = operation->flags & OPERATION_PAGEABLE;
             const char **name = &names[operation->kind][operation->route][is_pageable];
             if (!*name)
                 *name = run_text(run, "%s %s%s", run_kind_words[operation->kind],
                                  operation->route ? run_route_words[operation->route] : "that moves nothing",
                                  is_pageable ? ", pageable" : "");
-            add(&counter, *name, process->spans[i].end_ns - process->spans[i].start_ns,
+            add(&counter, *name, process->spans[i].end_ns - process->spans[i].start_ns - faults.ns,
                 (double)operation->transfer.bytes);
         }
     finish(&counter);

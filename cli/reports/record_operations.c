@@ -15,16 +15,16 @@
     COLUMN(cause, index, record_index(process, span->cause)) \
     COLUMN(critical, number, detail->critical)
 
-#define COLUMNS(COLUMN)                                                                       \
-    COLUMN(kind, text, run_kind_names[operation->kind])                                       \
-    COLUMN(site, index, detail->site)                                                         \
-    COLUMN(thread, index, detail->thread)                                                     \
-    COLUMN(stream, index, detail->stream)                                                     \
-    COLUMN(engine, index, run_engine_of(run, process, index))                                 \
-    TIMINGS(COLUMN)                                                                           \
-    COLUMN(launch, index, detail->launch)                                                     \
-    COLUMN(route, text, operation->route ? run_route_names[operation->route] : NULL)          \
-    COLUMN(bytes, number, run_moves_bytes(operation) ? (double)operation->transfer.bytes : 0) \
+#define COLUMNS(COLUMN)                                                                             \
+    COLUMN(kind, text, run_kind_names[operation->kind])                                             \
+    COLUMN(site, index, detail->site)                                                               \
+    COLUMN(thread, index, detail->thread)                                                           \
+    COLUMN(stream, index, detail->stream)                                                           \
+    COLUMN(engine, index, run_engine_of(run, process, index))                                       \
+    TIMINGS(COLUMN)                                                                                 \
+    COLUMN(launch, index, detail->launch)                                                           \
+    COLUMN(route, text, operation->route ? run_route_names[operation->route] : NULL)                \
+    COLUMN(bytes, number, operation_moves_bytes(operation) ? (double)operation->transfer.bytes : 0) \
     COLUMN(pageable, number, !!(operation->flags & OPERATION_PAGEABLE))
 
 static void write_row(struct writer *writer, const struct run *run, const struct run_process *process,

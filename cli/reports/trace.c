@@ -91,7 +91,8 @@ static void write_work(struct trace *trace, size_t index, struct track track, bo
         writer_open(writer, "args", '{');
         writer_text(writer, "not sooner because", run_reason_words[span->reason]);
         writer_truth(writer, "critical", detail->critical & CRITICAL_WORK);
-        if (run_moves_bytes(operation)) writer_number(writer, "bytes", (double)operation->transfer.bytes);
+        if (operation_moves_bytes(operation))
+            writer_number(writer, "bytes", (double)operation->transfer.bytes);
         if (launch && !run_is_library_call(launch))
             writer_number(writer, "blocks", (double)operation->kernel.blocks);
         if (launch && !launch->faulted) writer_text(writer, "bound by", run_bound_words[launch->bound]);

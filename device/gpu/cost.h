@@ -19,7 +19,8 @@
     X(L2, "l2", "L2 bandwidth")                 \
     X(ATOMICS, "atomics", "contended atomics")  \
     X(DRAM, "dram", "DRAM bandwidth")           \
-    X(LINK, "link", "PCIe or a peer link")
+    X(LINK, "link", "PCIe or a peer link")      \
+    X(FAULTS, "page_faults", "page faults")
 
 enum bound {
 #define X(name, ...) BOUND_##name,

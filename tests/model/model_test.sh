@@ -109,9 +109,9 @@ test_places_of_memory() {
     expect_true "$(value evicted) > $(value warm) + 3"
     within pinned 320 350
     within pinned_again 320 350
-    within managed 1350 1500
+    within managed 2100 2400
     within managed_again 7 10
-    within managed_sent_back 1350 1500
+    within managed_sent_back 2100 2400
     within managed_prefetched 7 12
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The host's own time, managed memory and hidden waits. No GPU recorded these times: they follow from the profile.
+# The host's own time, managed memory and hidden waits. These times follow from the profile; tests/timeline has recorded ones.
 # shellcheck source=tests/profile/common.sh
 source "$SOURCE/tests/profile/common.sh"
 
@@ -48,27 +48,27 @@ test_short_names_differ() {
     expect_json out.json '[.sites[].function | select(test("for_each"))]' '[]'
 }
 
-# moves VARIANT TRANSFERS: each kind of transfer, with its bytes in units of 256 KB.
+# moves VARIANT TRANSFERS: each kind of transfer, with its bytes in pieces of 64 KB.
 moves() {
     profile --host-time off "$application" managed "$1"
     expect_equal "$status" 0
-    expect_json out.json '[.transfers[] | select(.bytes > 0) | "\(.name): \(.bytes / 262144)"] | sort | join(", ")' "\"$2\""
+    expect_json out.json '[.transfers[] | select(.bytes > 0) | "\(.name): \(.bytes / 65536)"] | sort | join(", ")' "\"$2\""
     mv stdout profiled
     SOFTWARP_HOST_TIME=off run "$application" managed "$1"
     expect_clean "$(<profiled)"
 }
 
 test_managed_memory() {
-    moves faults 'page faults device to host: 48, page faults host to device: 48'
-    expect_within "$(tail -1 stdout)" 1100 1200
+    moves faults 'page faults device to host: 192, page faults host to device: 192'
+    expect_within "$(sed -n 2p stdout)" 1200 1300
     mv out.json faults.json
-    moves prefetches 'prefetch device to host: 48, prefetch host to device: 48'
+    moves prefetches 'prefetch device to host: 192, prefetch host to device: 192'
     expect_json out.json '[.findings[] | select(.kind == "managed_faults")]' '[]'
     expect_json faults.json ".findings[0] | [.kind, (.saving_ns / ($(jq -s '.[0].summary.makespan_ns - .[1].summary.makespan_ns' faults.json out.json)) - 1 | fabs) < 0.1]" \
         '["managed_faults",true]'
-    moves peeks 'page faults device to host: 4, page faults host to device: 18'
-    moves stays 'page faults device to host: 1, page faults host to device: 16'
-    moves read_mostly 'page faults host to device: 16'
+    moves peeks 'page faults device to host: 4, page faults host to device: 66'
+    moves stays 'page faults device to host: 1, page faults host to device: 64'
+    moves read_mostly 'page faults host to device: 64'
     local variant
     for variant in prefers_host accessed_by; do
         moves $variant ''

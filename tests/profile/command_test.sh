@@ -77,7 +77,7 @@ test_failure_keeps_old_reports() {
     expect_equal "$status" 127
     expect_message "cannot run './absent'"
     # The journal fits, and the trace does not.
-    (ulimit -f 100 && profile --csv out.csv "$workload" launches 200 && expect_equal "$status" 125)
+    (ulimit -f 130 && profile --csv out.csv "$workload" launches 200 && expect_equal "$status" 125)
     expect_message "cannot write 'out.trace.json'"
     cksum out.* | cmp - before
 }

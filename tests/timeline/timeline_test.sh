@@ -25,6 +25,20 @@ test_constants() {
     expect_recorded "$SOURCE/tests/timeline/constants.csv" 2.7
 }
 
+test_managed_probes() {
+    run "$programs/managed_probes"
+    expect_recorded "$SOURCE/tests/timeline/managed_probes.csv" 25
+}
+
+# The host's own code counts as long as it took beside the H100.
+test_managed_apps() {
+    local recording=$SOURCE/tests/timeline/managed_apps.csv
+    run "$programs/managed_apps"
+    awk -F, 'NR == FNR { host[$1] = $4; next } { print $1 "," $2 + host[$1] }' "$recording" stdout >sums
+    mv sums stdout
+    expect_recorded "$recording" 13
+}
+
 test_same_in_every_run() {
     scenario mixed --threads 1
     local first
@@ -88,7 +102,8 @@ test_a_thread_for_each_device() {
 # 16 MB take 331 us at 50.7 GB/s, and 45 us at 370. The third generation of PCIe has a quarter of the fifth's rate.
 test_links() {
     scenario links --gpus 2
-    for name in upload prefetch via_host; do expect_true "$(value $name) > 320 && $(value $name) < 350"; done
+    for name in upload via_host; do expect_true "$(value $name) > 320 && $(value $name) < 350"; done
+    expect_true "$(value prefetch) > 460 && $(value prefetch) < 520"
     expect_true "$(value peer) > 45 && $(value peer) < 55"
     scenario links --gpus 2 --set pcie_generation=3 --set pcie_lanes=8
     expect_true "$(value upload) > 8 * 330 && $(value upload) < 8 * 335"

@@ -53,18 +53,6 @@ uint64_t model_touch(struct model *model, uint64_t address, uint64_t bytes, bool
     return (uint64_t)MIN(outcome.dram_read_bytes + outcome.dram_write_bytes, 2 * (double)bytes);
 }
 
-/* Many warps fault at once, so only the first fault's latency shows. */
-void model_add_faults(const struct profile *profile, double bytes, struct kernel_cost *cost) {
-    if (!bytes) return;
-    double ns = cost->demand.fault_ns = (float)timeline_faults_ns(profile, bytes, 1, true);
-    cost->demand.migrated_bytes = (float)bytes;
-    cost->demand.link_ns += bytes / timeline_link_gbps(profile, true);
-    cost->link_bytes += bytes;
-    cost->counters.duration_ns += ns;
-    kernel_cost_lengthen(cost, ns);
-    if ((cost->busy_ns[BOUND_LINK] += ns) > cost->busy_ns[cost->bound]) cost->bound = BOUND_LINK;
-}
-
 const char *model_file_name(const struct measurement *measurement, uint32_t file) {
     return sheet_names(measurement->launch.sheet) + file;
 }
@@ -232,7 +220,6 @@ static size_t cost_launch(struct model *model, const struct measurement *measure
 size_t model_cost(struct model *model, const struct measurement *measurement, struct kernel_cost *cost,
                   const struct line_cost **lines) {
     size_t count = cost_launch(model, measurement, cost);
-    model_add_faults(measurement->launch.profile, (double)model->places.moves.bytes, cost);
     *lines = model->lines;
     return count;
 }

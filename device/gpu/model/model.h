@@ -42,5 +42,3 @@ void measurement_free(struct measurement *measurement);
 
 /* A copy or fill passes through the L2. Returns the bytes that DRAM moves for it. */
 uint64_t model_touch(struct model *model, uint64_t address, uint64_t bytes, bool writes);
-/* Adds to a launch's cost its faults on so many bytes of managed memory. model_cost has done that already. */
-void model_add_faults(const struct profile *profile, double bytes, struct kernel_cost *cost);

@@ -12,8 +12,8 @@ bool places_reach(struct places *places, uint64_t address, bool writes) {
         places->met_peer |= place->kind == PLACE_PEER;
     }
     if (place->kind != PLACE_MANAGED) return place->kind != PLACE_OWN;
-    int server = managed_use_piece(places->managed, place, places->ordinal,
-                                   writes ? MANAGED_WRITE : MANAGED_READ, &places->moves);
+    int server =
+        managed_want_piece(places->managed, place, places->ordinal, writes ? MANAGED_WRITE : MANAGED_READ);
     places->met_peer |= server != places->ordinal && server != MANAGED_HOST;
     return server != places->ordinal;
 }

@@ -7,12 +7,10 @@ struct places {
     struct managed *managed;
     int ordinal;
     struct place latest; /* That was found. */
-    /* Since places_begin. */
-    struct managed_moves moves;
-    bool met_peer;
+    bool met_peer;       /* Since places_begin. */
 };
 
 void places_begin(struct places *places);
-/* For a kernel's access: whether it crosses a link. Managed memory may migrate instead. NULL knows no such
+/* For a kernel's access: whether it crosses a link. Managed memory may be wanted instead. NULL knows no such
  * memory. */
 bool places_reach(struct places *places, uint64_t address, bool writes);

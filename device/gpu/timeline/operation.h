@@ -96,9 +96,10 @@ enum operation_flag {
 
 struct transfer_demand {
     uint64_t bytes;
-    uint64_t dram_bytes;   /* Read and written, for a fill or a copy within the device. */
-    uint64_t host_address; /* Of pageable memory. */
-    uint64_t faults;       /* Of a migration. */
+    uint64_t dram_bytes;     /* Read and written, for a fill or a copy within the device. */
+    uint64_t host_address;   /* Of pageable memory. */
+    double managed_ns;       /* What the driver takes to bring managed memory, by a prefetch or by faults. */
+    uint64_t migrated_bytes; /* What faults bring before a copy or a fill. */
 };
 
 struct operation {
@@ -121,6 +122,11 @@ struct operation {
 
 static inline bool operation_is_wait(const struct operation *operation) {
     return operation->kind == OPERATION_SYNCHRONIZE || operation->kind == OPERATION_QUERY;
+}
+
+static inline bool operation_moves_bytes(const struct operation *operation) {
+    return operation->kind == OPERATION_COPY || operation->kind == OPERATION_FILL ||
+           operation->kind == OPERATION_PREFETCH || operation->kind == OPERATION_MIGRATION;
 }
 
 struct dependency {

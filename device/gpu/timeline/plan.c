@@ -22,11 +22,6 @@ double timeline_link_gbps(const struct profile *profile, bool upload) {
            100;
 }
 
-double timeline_faults_ns(const struct profile *profile, double bytes, double faults, bool upload) {
-    return faults * profile->page_fault_ns +
-           bytes / MIN(profile->migration_gbps, timeline_link_gbps(profile, upload));
-}
-
 double timeline_setup_ns(const struct profile *profile) {
     return MIN(profile->graph_node_ns, profile->kernel_start_ns / 2);
 }
@@ -182,8 +177,19 @@ static void plan_transfer(const struct profile *profile, const struct operation 
         else
             plan_builtin_kernel(profile, operation, plan);
         break;
-    default: break; /* A prefetch of what is there already. */
+    default: break;
     }
+}
+
+/* With no route, nothing crosses the link. */
+static void plan_managed(const struct profile *profile, const struct operation *operation,
+                         struct plan *plan) {
+    plan->call_ns = profile->copy_call_ns;
+    if (operation->route)
+        plan_link(profile, (double)operation->transfer.bytes, operation->route == ROUTE_UPLOAD, plan);
+    plan->phases[0].alone_ns = 0;
+    struct phase *flow = &plan->phases[operation->route != ROUTE_NONE];
+    flow->alone_ns = MAX(flow->alone_ns, operation->transfer.managed_ns);
 }
 
 void plan_operation(const struct profile *profile, const struct operation *operation,
@@ -195,12 +201,11 @@ void plan_operation(const struct profile *profile, const struct operation *opera
     case OPERATION_KERNEL: plan_kernel(profile, operation, &operation->kernel, plan); break;
     case OPERATION_COPY:
     case OPERATION_FILL:
-    case OPERATION_PREFETCH: plan_transfer(profile, operation, cache, plan); break;
-    case OPERATION_MIGRATION:
-        plan_link(profile, (double)operation->transfer.bytes, false, plan);
-        plan->phases[1].alone_ns = timeline_faults_ns(profile, (double)operation->transfer.bytes,
-                                                      (double)operation->transfer.faults, false);
+        plan_transfer(profile, operation, cache, plan);
+        plan->phases[0].alone_ns += operation->transfer.managed_ns;
         break;
+    case OPERATION_PREFETCH:
+    case OPERATION_MIGRATION: plan_managed(profile, operation, plan); break;
     case OPERATION_HOST_FUNCTION:
         plan->engine = ENGINE_HOST;
         plan->call_ns = profile->copy_call_ns;

@@ -16,6 +16,7 @@ static bool is_valid(const struct operation *operation) {
         return false;
     if (operation_is_wait(operation)) return operation->hidden_wait < HIDDEN_COUNT;
     if (operation->kind == OPERATION_HOST_FUNCTION) return is_time(operation->slow_function_ns);
+    if (operation_moves_bytes(operation)) return is_time(operation->transfer.managed_ns);
     return operation->kind != OPERATION_KERNEL ||
            (is_time(kernel->alone_ns) && is_time(kernel->setup_ns) && is_time(kernel->block_ns) &&
             is_time(kernel->sm_ns) && is_time(kernel->memory_ns) && is_time(kernel->link_ns));

@@ -54,8 +54,5 @@ double timeline_lead_ns(const struct profile *profile, const struct operation *o
 /* What a kernel's start takes even in a graph is the device's own setup of its grid, and a tracer counts that
  * as the kernel's time. */
 double timeline_setup_ns(const struct profile *profile);
-/* How long it takes to bring these bytes of managed memory by faults, of which so many come one after
- * another. */
-double timeline_faults_ns(const struct profile *profile, double bytes, double faults, bool upload);
 /* What a pinned copy reaches over the link to the host, in bytes per nanosecond. */
 double timeline_link_gbps(const struct profile *profile, bool upload);

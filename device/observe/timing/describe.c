@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/gpu/model/managed_cost.h"
 #include "device/observe/timing/feed.h"
 #include "device/runtime/event.h"
 #include "device/runtime/memory.h"
@@ -32,12 +33,16 @@ static void describe_kernel(struct timing *timing, const struct work *work) {
     if (work->hold.object) work->hold.retain(work->hold.object);
     uint64_t word;
     reserve_ranges(timing, kernel->parameter_bytes / sizeof word);
-    for (size_t at = 0; timing->ranges && at + sizeof word <= kernel->parameter_bytes; at += sizeof word) {
+    bool looks = timing->ranges || region_watches_any();
+    for (size_t at = 0, flags = 0; looks && at + sizeof word <= kernel->parameter_bytes; at += sizeof word) {
         memcpy(&word, (const char *)kernel->parameters + at, sizeof word);
         const struct allocation *allocation = memory_find_even_dormant(word);
-        if (allocation)
-            add_range(timing, word, allocation->address + allocation->bytes - word,
-                      RANGE_POINTED | RANGE_READ | RANGE_WRITTEN);
+        if (!allocation) continue;
+        add_range(timing, word, allocation->address + allocation->bytes - word,
+                  RANGE_POINTED | RANGE_READ | RANGE_WRITTEN);
+        if (region_watches_any() && allocation->kind == MEMORY_MANAGED &&
+            allocation->bytes <= MANAGED_PIECE_BYTES && flags < TIMING_MOST_FLAGS)
+            timing->flags[flags++] = word;
     }
 }
 

@@ -154,9 +154,12 @@ static void wait_ended(struct host_wait *wait) {
     watch_older_memory();
 }
 
+/* What shares a region with others leaves its pages where they are. */
 static void memory_freed(const struct allocation *allocation) {
-    if (allocation->context && allocation->kind == MEMORY_MANAGED)
-        timing_forget_managed(allocation->context, allocation->address, allocation->bytes);
+    const struct region *region = allocation->region;
+    if (allocation->context && allocation->kind == MEMORY_MANAGED && region &&
+        region->used <= memory_room(allocation->bytes))
+        timing_forget_managed(allocation->context, region->address, region->bytes);
 }
 
 void task_times_subscribe(void) {

@@ -39,6 +39,8 @@ struct context_times {
 /* NULL when out of memory. */
 struct context_times *timing_context(const struct context *context);
 
+enum { TIMING_MOST_FLAGS = 4 };
+
 struct timing {
     struct operation operation;
     struct span span;
@@ -61,6 +63,9 @@ struct timing {
     struct operation_range *ranges;
     struct native_traffic *traffic; /* Of native work: one for each of its ranges. */
     struct host_touches touches;    /* Of a mark. */
+    /* Of a kernel: the small managed allocations that it is given, which a sample of its accesses may miss.
+     */
+    uint64_t flags[TIMING_MOST_FLAGS];
 
     struct timing *prev, *next; /* In the queue, or among those behind another. */
     struct timing *behind;

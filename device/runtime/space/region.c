@@ -338,6 +338,7 @@ void region_watch(struct region *region, bool keeps_contents) {
     madvise(own, bytes, MADV_NOHUGEPAGE);
     pthread_mutex_lock(&lock);
     region->is_watched = true;
+    region->was_always_watched = !keeps_contents;
     for (uint64_t at = 0; at < bytes; at += PAGE_BYTES)
         write_entry(&devices[0].pages[(region->address + at) >> PAGE_SHIFT], second + at);
     publish(region);
@@ -365,7 +366,7 @@ void region_unmap(struct region *region) {
     if (region->charged) region_refund(region->device, region->bytes);
     if (region->file >= 0) close(region->file);
     region->file = -1;
-    region->charged = region->shared = region->is_watched = false;
+    region->charged = region->shared = region->is_watched = region->was_always_watched = false;
 }
 
 static struct region *map_or_destroy(struct region *region, bool open_to_peers) {

@@ -35,11 +35,12 @@ struct region {
     bool mapped, charged, shared;
     bool is_programs; /* It comes from region_create. */
     bool is_watched;  /* See touches.h. */
-    bool inner;       /* Its addresses are another region's. */
-    int file;         /* Of a region that this process exports, or -1. */
-    void *ballast;    /* Of pinned memory; see region.c. */
-    unsigned flags;   /* Its owner's. */
-    uint64_t used;    /* Its owner's count of the bytes handed out. */
+    bool was_always_watched;
+    bool inner;     /* Its addresses are another region's. */
+    int file;       /* Of a region that this process exports, or -1. */
+    void *ballast;  /* Of pinned memory; see region.c. */
+    unsigned flags; /* Its owner's. */
+    uint64_t used;  /* Its owner's count of the bytes handed out. */
     struct region *prev, *next;
 };
 

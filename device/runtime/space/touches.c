@@ -1,6 +1,7 @@
 #include "device/runtime/space/touches.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,12 +10,13 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/thread.h"
 #include "device/runtime/space/region.h"
 
 /* In an entry of /proc/self/pagemap. */
 #define PRESENT (UINT64_C(1) << 63)
-enum { ENTRIES_AT_ONCE = 1024 };
+enum { ENTRIES_AT_ONCE = 1024, PAGES_PER_READ_FAULT = 16, TRIAL_PAGES = 64, TRIALS = 3 };
 
 struct search {
     int pagemap;
@@ -46,8 +48,49 @@ static void search_region(struct region *region, void *argument) {
     if (is_touched) madvise((void *)region->address, region->bytes, MADV_DONTNEED);
 }
 
+/* For each page. */
+struct fault_times {
+    double fresh_ns, written_ns, read_ns;
+};
+
+static double time_touches(volatile char *pages, bool writes) {
+    size_t page = getpagesize();
+    uint64_t start_ns = clock_real_ns();
+    for (size_t i = 0; i < TRIAL_PAGES; i++)
+        if (writes || pages[i * page]) pages[i * page] = 0;
+    double ns = (double)(clock_real_ns() - start_ns);
+    madvise((void *)pages, TRIAL_PAGES * page, MADV_DONTNEED);
+    return ns / TRIAL_PAGES;
+}
+
+static struct fault_times time_faults(void) {
+    struct fault_times least = {INFINITY, INFINITY, INFINITY};
+    size_t bytes = (size_t)TRIAL_PAGES * getpagesize();
+    for (int i = 0; i < TRIALS; i++) {
+        char *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        if (pages == MAP_FAILED) return (struct fault_times){0};
+        least.fresh_ns = fmin(least.fresh_ns, time_touches(pages, true));
+        least.written_ns = fmin(least.written_ns, time_touches(pages, true));
+        least.read_ns = fmin(least.read_ns, time_touches(pages, false));
+        munmap(pages, bytes);
+    }
+    return least;
+}
+
+/* A page that is written has a fault of its own, so the number of faults tells how many were. */
+static void estimate_faults(struct host_touches *found, double faults) {
+    static struct fault_times times;
+    if (!times.written_ns) times = time_faults();
+    double pages = 0;
+    for (size_t i = 0; i < found->count; i++) pages += (double)found->runs[i].bytes / getpagesize();
+    double written = fmin(fmax(faults * PAGES_PER_READ_FAULT - pages, 0) / (PAGES_PER_READ_FAULT - 1), pages);
+    found->ns = written * times.written_ns + (pages - written) * times.read_ns;
+    found->fresh_page_ns = fmax(times.fresh_ns - times.written_ns, 0);
+}
+
 struct host_touches host_touches_take(void) {
     static long seen_faults;
+    static __thread long own_faults;
     struct search search = {0};
     struct rusage usage;
     /* No page comes back without a fault. */
@@ -58,6 +101,9 @@ struct host_touches host_touches_take(void) {
     if ((search.pagemap = open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC)) < 0) return search.found;
     region_for_managed(search_region, &search);
     close(search.pagemap);
+    getrusage(RUSAGE_THREAD, &usage);
+    if (search.found.count) estimate_faults(&search.found, (double)(usage.ru_minflt - own_faults));
+    own_faults = usage.ru_minflt;
     return search.found;
 }
 

@@ -12,6 +12,9 @@
 struct host_touches {
     struct range *runs; /* From malloc, or NULL. */
     size_t count;
+    /* An estimate of what their faults took the calling thread, and of how much more for each page that was
+     * new. */
+    double ns, fresh_page_ns;
 };
 
 /* What has been read or written since the last call. Reading a page may count for some of its neighbours. */
