@@ -23,6 +23,7 @@ enum matrix_element {
     MATRIX_E3M2, /* These three are for service_multiply_small alone. */
     MATRIX_E2M3,
     MATRIX_E2M1,
+    MATRIX_F64, /* Only in bays. Its line is 32 bytes. */
 };
 
 /* The detail of service_multiply_*. The planes are A's, row tile by row tile; then B's, column tile by column
@@ -55,16 +56,6 @@ static inline unsigned matrix_plane_of_sums(union matrix_product product) {
 static inline unsigned matrix_plane_of_metadata(union matrix_product product) {
     return matrix_plane_of_sums(product) + 2 * product.row_tiles * product.column_tiles;
 }
-
-/* The detail of service_multiply_doubles. The planes are the registers of A, of B, and of the sums, which are
- * replaced. */
-union matrix_doubles {
-    uint64_t bits;
-    struct {
-        uint8_t row_tiles, depth; /* In tiles of 4 along k. */
-        uint8_t rounding;         /* enum abi_rounding */
-    };
-};
 
 /* The detail of service_widen_sums and service_narrow_sums. Each two planes have f32 sums, or in the first of
  * them the same as pairs of f16. */
@@ -107,8 +98,9 @@ union matrix_quads {
     };
 };
 
-/* The detail of service_load_tiles and service_store_tiles. The first plane has the matrix's address and its
- * stride in bytes, as two u64. The tiles follow, each in planes of its own, those along a line first. */
+/* The detail of service_load_tiles, service_load_factor_* and service_store_tiles. The first plane has the
+ * matrix's address and its stride in bytes, as two u64. The tiles follow, each in planes of its own, those
+ * along a line first. */
 union matrix_move {
     uint64_t bits;
     struct {
@@ -116,6 +108,7 @@ union matrix_move {
         uint8_t line_bytes; /* Of one tile. */
         uint8_t tiles_across, tiles_along;
         bool transposed; /* Memory runs across the lines. */
+        uint8_t kind;    /* For service_load_factor_*: its place among the BAY_LOADS of device/abi/bays.h. */
     };
 };
 

@@ -61,6 +61,22 @@ void *service_divide(struct abi_warp *warp, uint32_t mask, union abi_plane *plan
     return NULL;
 }
 
+/* The same, where all lanes have one divisor. A product with its reciprocal is at most 1 too small. */
+void *service_divide_alike(struct abi_warp *warp, uint32_t mask, union abi_plane *planes,
+                           uint64_t is_signed) {
+    (void)warp;
+    uint64_t b = planes[1].u64[0], sign_of_b = -(is_signed & b >> 63);
+    uint64_t divisor = (b ^ sign_of_b) - sign_of_b, reciprocal = UINT64_MAX / divisor;
+    FOR_EACH_LANE (mask, lane) {
+        uint64_t a = planes[0].u64[lane], sign = -(is_signed & a >> 63), size = (a ^ sign) - sign;
+        uint64_t quotient = (uint64_t)((__uint128_t)size * reciprocal >> 64);
+        quotient += size - quotient * divisor >= divisor;
+        sign ^= sign_of_b;
+        planes[0].u64[lane] = (quotient ^ sign) - sign;
+    }
+    return NULL;
+}
+
 static uint32_t nth_bit(uint32_t bits, uint32_t base, int32_t offset) {
     if (!offset) return base < 32 && (bits >> base & 1) ? base : UINT32_MAX;
     int32_t step = offset > 0 ? 1 : -1;

@@ -2,11 +2,17 @@
  * orders that a GPU may choose. */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "base/host/vector_basic.h"
 #include "device/abi/pages.h"
 #include "device/engine/copies.h"
 
+#define INLINE static inline __attribute__((always_inline))
+
 enum { BULK_UNIT = 16 }; /* Bulk copies' addresses and sizes are multiples of this. */
+enum { INTO_L2 = 2 };
+enum { RUN_BYTES = 64 }; /* Lanes that copy so many side by side do it as one. */
 
 static void copy_lane_slowly(struct abi_warp *warp, uint32_t lane, uint32_t to, uint64_t from, uint32_t bytes,
                              uint32_t source_bytes) {
@@ -17,26 +23,70 @@ static void copy_lane_slowly(struct abi_warp *warp, uint32_t lane, uint32_t to, 
                source_bytes < bytes ? source_bytes : bytes);
 }
 
-/* A warp's sources mostly lie in one page, and then a single vectorised check serves all its lanes. */
-static inline __attribute__((always_inline)) void copy_lanes(struct abi_warp *warp, uint32_t mask,
-                                                             const union abi_plane *planes, uint32_t bytes) {
+/* Where a warp's lanes copy to and from: in shared memory, and in the page of its first lane. */
+struct offsets {
+    _Alignas(words) uint32_t to[ABI_LANES], from[ABI_LANES];
+};
+
+/* Returns whether every active lane makes a whole, aligned copy between those two. `gaps` gets the lanes
+ * that do not go on where the one before ends, or more. */
+INLINE bool find_offsets(const struct abi_block *block, uint32_t mask, const union abi_plane *planes,
+                         uint32_t bytes, struct offsets *offsets, uint32_t *gaps) {
+    uint64_t page = planes[1].u64[__builtin_ctz(mask)] & -PAGE_BYTES;
+    uint32_t sound = 0, joined = 0;
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < ABI_LANES; lane += VECTOR_LANES) {
+        const long_words *addresses = (const long_words *)&planes[1].u64[lane];
+        long_words first = addresses[0] ^ page, second = addresses[1] ^ page;
+        words to = *(const words *)&planes[0].u32[lane] - block->shared_base,
+              from = vector_low_words(first, second);
+        words flaws = vector_high_words(first, second) | from >> PAGE_SHIFT | ((to | from) & (bytes - 1)) |
+                      (*(const words *)&planes[2].u32[lane] ^ bytes);
+        sound |= vector_bits((flaws == 0) & (to < (block->shared_bytes & -bytes))) << lane;
+        words before = vector_lane_numbers - 1;
+        joined |= vector_bits((to - vector_permute(to, before) == bytes) &
+                              (from - vector_permute(from, before) == bytes))
+                  << lane;
+        *(words *)&offsets->to[lane] = to;
+        *(words *)&offsets->from[lane] = from;
+    }
+    *gaps = ~joined;
+    return !(mask & ~sound);
+}
+
+/* A tile's rows are far apart, and too many for the CPU's prefetchers. The next tile mostly continues them.
+ */
+INLINE void copy_runs(char *shared, const char *page, struct offsets *offsets, uint32_t run, uint32_t bytes) {
+    __asm__("" : "+m"(*offsets)); /* They are quicker to load than to extract. */
+    uint32_t row = run;
+    while (row < ABI_LANES && offsets->from[row] - offsets->from[0] == row * bytes) row *= 2;
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < ABI_LANES; lane += run) {
+        const char *from = page + offsets->from[lane];
+        __builtin_prefetch(from + row * bytes, 0, INTO_L2);
+        for (unsigned done = 0; done < run * bytes; done += sizeof(words))
+            *(unaligned_words *)(shared + offsets->to[lane] + done) = *(const unaligned_words *)(from + done);
+    }
+}
+
+/* A warp's sources mostly lie in one page, and neighbouring lanes mostly copy neighbouring bytes. */
+INLINE void copy_lanes(struct abi_warp *warp, uint32_t mask, const union abi_plane *planes, uint32_t bytes) {
     const struct abi_block *block = warp->block;
     const uint32_t *to = planes[0].u32, *source_bytes = planes[2].u32;
     const uint64_t *from = planes[1].u64;
     char *shared = block->shared, *const *pages = block->pages;
-    uint32_t base = block->shared_base, limit = block->shared_bytes & -bytes;
-    uint64_t first_page = from[__builtin_ctz(mask)] & -PAGE_BYTES;
-    uint32_t unusual = 0;
-    for (uint32_t lane = 0; lane < ABI_LANES; lane++) {
-        uint64_t in_page = from[lane] ^ first_page;
-        uint32_t flaws = (to[lane] - base >= limit) | (to[lane] & (bytes - 1)) |
-                         (source_bytes[lane] ^ bytes) | (uint32_t)(in_page >> PAGE_SHIFT) |
-                         (uint32_t)(in_page >> 32) | ((uint32_t)in_page & (bytes - 1));
-        unusual |= flaws & -(mask >> lane & 1);
+    uint32_t base = block->shared_base, limit = block->shared_bytes & -bytes, gaps;
+    struct offsets offsets;
+    const char *page = find_offsets(block, mask, planes, bytes, &offsets, &gaps)
+                           ? pages_translate(pages, from[__builtin_ctz(mask)] & -PAGE_BYTES)
+                           : NULL;
+    const uint32_t run = MIN(RUN_BYTES / bytes, VECTOR_LANES), heads = ABI_ALL_LANES / ((1U << run) - 1);
+    if (page && mask == ABI_ALL_LANES && !(gaps & ~heads)) {
+        copy_runs(shared, page, &offsets, run, bytes);
+        return;
     }
-    const char *page = unusual ? NULL : pages_translate(pages, first_page);
     if (page) {
-        FOR_EACH_LANE (mask, lane) memcpy(shared + (to[lane] - base), page + from[lane] % PAGE_BYTES, bytes);
+        FOR_EACH_LANE (mask, lane) memcpy(shared + offsets.to[lane], page + offsets.from[lane], bytes);
         return;
     }
     FOR_EACH_LANE (mask, lane) {

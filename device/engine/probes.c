@@ -139,12 +139,12 @@ static void submit_box(const struct probe *probe, const struct sheet_access *acc
 /* A matrix moves in squares of 8 rows of 16 bytes. Shared memory serves several in one request. */
 static void submit_tile(const struct probe *probe, const struct sheet_access *access, uint64_t start,
                         uint64_t pitch) {
-    if (!probe->wanted) {
-        submit_rows(probe, access, start, pitch, access->rows, access->stride);
-        return;
-    }
     uint64_t resolved = start;
     enum space space = access->space == SPACE_GENERIC ? access_resolve(&resolved) : access->space;
+    if (!probe->wanted) {
+        if (space == SPACE_GLOBAL) submit_rows(probe, access, start, pitch, access->rows, access->stride);
+        return;
+    }
     struct request request = {.bytes = space == SPACE_GLOBAL ? WORD_BYTES : WIDEST_BYTES};
     uint32_t lane = 0, row_lanes = WIDEST_BYTES / request.bytes;
     for (uint32_t top = 0; top < access->rows; top += TILE_ROWS)

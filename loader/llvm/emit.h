@@ -60,6 +60,7 @@ struct emitter {
     struct bundle *bundles;         /* See bundles.c. */
     uint32_t solo_spans;
     bool has_trials;
+    struct bays *bays; /* See bays.h. */
     value planes;
     unsigned plane_count;
     value caller_file, caller_line; /* See lines.c. */

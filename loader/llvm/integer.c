@@ -1,4 +1,6 @@
 /* Integer arithmetic, with carries (PTX ISA 9.7.1 and 9.7.2). */
+#include <math.h>
+
 #include "loader/llvm/emit.h"
 
 static value high_product(value a, value b, bool is_signed) {
@@ -36,6 +38,18 @@ static value sum(const struct emitter *e, value a, value b) {
     return e->instruction->saturates ? V_MATH("llvm.sadd.sat", a, b) : v_add(a, b);
 }
 
+/* A float of twice the width holds the quotient closely enough. So does a product with the reciprocal of a
+ * uniform divisor, if that is a little too great: by more than rounding takes off a whole quotient, and by
+ * less than any other quotient lacks to the next whole one. */
+static value divide_as_floats(value a, value b, bool is_signed) {
+    unsigned bits = v_bits(a);
+    LLVMOpcode to_float = is_signed ? LLVMSIToFP : LLVMUIToFP;
+    value x = v_cast(to_float, a, t_float(2 * bits)), y = v_cast(to_float, b, t_float(2 * bits));
+    value quotient =
+        v_is_vector(b) ? v_fdiv(x, y) : v_fmul(x, v_fdiv(v_real(y, 1 + ldexp(1, -(int)bits - 4)), y));
+    return v_cast(is_signed ? LLVMFPToSI : LLVMFPToUI, quotient, t_int(bits));
+}
+
 /* Dividing by 0 gives all ones, and the least integer divided by -1 wraps; neither traps. */
 static value divide(struct emitter *e, value a, value b, bool remainder) {
     bool is_signed = emit_is_signed(e), vectors = v_is_vector(a) || v_is_vector(b);
@@ -45,15 +59,12 @@ static value divide(struct emitter *e, value a, value b, bool remainder) {
     value safe = v_select(v_or(by_zero, by_minus_one), v_lit(b, 1), b), quotient;
     if (!vectors || (LLVMIsConstant(b) && bits < 64)) {
         quotient = v_binary(is_signed ? LLVMSDiv : LLVMUDiv, a, safe);
-    } else if (bits < 64) { /* A double holds the quotient closely enough. */
-        LLVMOpcode to_float = is_signed ? LLVMSIToFP : LLVMUIToFP;
-        LLVMTypeRef wide = t_float(2 * bits);
-        quotient = v_cast(is_signed ? LLVMFPToSI : LLVMFPToUI,
-                          v_fdiv(v_cast(to_float, a, wide), v_cast(to_float, safe, wide)), t_int(bits));
+    } else if (bits < 64) {
+        quotient = divide_as_floats(a, safe, is_signed);
     } else {
         emit_put_plane(e, 0, a);
         emit_put_plane(e, 1, safe);
-        emit_service(e, "service_divide", is_signed);
+        emit_service(e, v_is_vector(b) ? "service_divide" : "service_divide_alike", is_signed);
         quotient = emit_get_plane(e, 0, t_int(64));
     }
     quotient = v_select(by_minus_one, v_neg(a), quotient);

@@ -101,9 +101,12 @@ static void fill_whole(struct emitter *e, const struct noted_access *noted) {
     else if (ir_group(e->instruction, 2, &n))
         length = v_lshr_n(
             v_mul_n(first_of(e, emit_source_as(e, n, TYPE_U32)), type_bits(e->instruction->types[0])), 3);
-    fill(e, first_of(e, emit_address(e, noted->source, access->space)), access->slot);
+    value address = first_of(e, emit_address(e, noted->source, access->space));
+    fill(e, address, access->slot);
     fill(e, length, access->slot + 8);
-    if (access->space <= SPACE_GLOBAL) call_if(e, v_int(1, true));
+    if (access->space == SPACE_GLOBAL) call_if(e, v_int(1, true));
+    if (access->space == SPACE_GENERIC)
+        call_if(e, v_icmp_n(LLVMIntUGE, v_sub_n(address, ABI_SHARED_WINDOW), ABI_WINDOW_BYTES));
 }
 
 void emit_probe_instruction(struct emitter *e) {

@@ -1,6 +1,9 @@
 /* wmma.mma, mma and mma.sp (PTX ISA 9.7.14.4 to 9.7.14.6). The work is done by device/engine/matrix,
  * since kernels have hundreds of these, and inline code would take LLVM seconds. Where Hopper has no
  * instruction for a form, we take the steps that ptxas puts in its place. */
+#include <sys/param.h>
+
+#include "loader/llvm/bays.h"
 #include "loader/llvm/fragments.h"
 
 enum { OPERAND_A = 1, OPERAND_B, OPERAND_C, OPERAND_METADATA, OPERAND_SELECTOR };
@@ -70,17 +73,6 @@ static void emit_quads(struct emitter *e, const struct product *product) {
     take_sums(e, product->d, FACTORS);
 }
 
-static void emit_doubles(struct emitter *e, const struct product *product) {
-    union matrix_doubles form = {0};
-    form.row_tiles = (uint8_t)product->row_tiles;
-    form.depth = (uint8_t)(product->extents.k / MATRIX_QUAD);
-    form.rounding = (uint8_t)emit_rounding(e);
-    unsigned sums = put_group(e, OPERAND_B, TYPE_F64, put_group(e, OPERAND_A, TYPE_F64, 0));
-    put_group(e, OPERAND_C, TYPE_F64, sums);
-    emit_service(e, "service_multiply_doubles", form.bits);
-    take_sums(e, TYPE_F64, sums);
-}
-
 static union matrix_product describe(const struct emitter *e, const struct product *product) {
     enum op op = e->instruction->op;
     union matrix_product form = {0};
@@ -88,7 +80,7 @@ static union matrix_product describe(const struct emitter *e, const struct produ
     form.b = fragment_element(product->extents.swapped ? product->a : product->b);
     form.row_tiles = product->row_tiles;
     form.column_tiles = product->column_tiles;
-    form.depth = product->extents.k * type_bits(product->a) / 8 / MATRIX_LINE_BYTES;
+    form.depth = product->extents.k * MIN(type_bits(product->a), 32) / 8 / MATRIX_LINE_BYTES;
     form.passes = type_is_byte_float(product->a) || (op == OP_WMMA_MMA && product->a == TYPE_TF32) ? 2 : 1;
     form.sparse = op == OP_MMA_SPARSE || op == OP_MMA_ORDERED;
     form.saturates = e->instruction->stays_finite;
@@ -100,27 +92,74 @@ static union matrix_product describe(const struct emitter *e, const struct produ
     return form;
 }
 
-static void put_factors(struct emitter *e, const struct product *product, union matrix_product form) {
-    bool swapped = product->extents.swapped;
-    unsigned depth = matrix_depth_of_a(form), lefts = form.row_tiles * depth,
-             rights = form.column_tiles * form.depth;
-    unsigned left = emit_first_source(e, swapped ? OPERAND_B : OPERAND_A);
-    unsigned right = emit_first_source(e, swapped ? OPERAND_A : OPERAND_B);
-    for (unsigned i = 0; i < lefts; i++) {
-        unsigned n = left + fragment_left_register(product->extents, depth, i / depth, i % depth);
-        emit_put_plane(e, i, emit_source_as(e, n, TYPE_B32));
+/* The first source of the factor that takes a role. */
+static unsigned factor_source(const struct emitter *e, const struct product *product, enum bay_role role) {
+    return emit_first_source(e, product->extents.swapped == (role == BAY_LEFT) ? OPERAND_B : OPERAND_A);
+}
+
+static struct bay_contents read_factor(struct emitter *e, const struct product *product,
+                                       union matrix_product form, enum bay_role role) {
+    unsigned depth = role == BAY_LEFT ? matrix_depth_of_a(form) : form.depth;
+    enum type word = product->a == TYPE_F64 ? TYPE_F64 : TYPE_B32;
+    struct bay_contents factor = {role, depth * (role == BAY_LEFT ? form.row_tiles : form.column_tiles),
+                                  .bits = type_bits(word)};
+    for (unsigned i = 0; i < factor.count; i++) {
+        unsigned n = role == BAY_LEFT ? fragment_left_register(product->extents, depth, i / depth, i % depth)
+                                      : fragment_right_register(depth, i / depth, i % depth);
+        factor.values[i] = emit_source_as(e, factor_source(e, product, role) + n, word);
     }
-    for (unsigned i = 0; i < rights; i++) {
-        unsigned n = right + fragment_right_register(form.depth, i / form.depth, i % form.depth);
-        emit_put_plane(e, lefts + i, emit_source_as(e, n, TYPE_B32));
+    return factor;
+}
+
+static void put_factors(struct emitter *e, const struct product *product, union matrix_product form) {
+    unsigned plane = 0;
+    for (enum bay_role role = BAY_LEFT; role <= BAY_RIGHT; role++) {
+        struct bay_contents factor = read_factor(e, product, form, role);
+        for (unsigned i = 0; i < factor.count; i++) emit_put_plane(e, plane++, factor.values[i]);
     }
     if (form.sparse)
         emit_put_plane(e, matrix_plane_of_metadata(form),
                        emit_source_as(e, emit_first_source(e, OPERAND_METADATA), TYPE_B32));
 }
 
+static void emit_in_bays(struct emitter *e, const struct product *product, enum bay_form form) {
+    bays_start(e);
+    struct bay *factors[2];
+    for (enum bay_role role = BAY_LEFT; role <= BAY_RIGHT; role++)
+        factors[role] = bays_fill(e, read_factor(e, product, bays_product(form), role),
+                                  bays_uses_of(e, &e->instruction->sources[factor_source(e, product, role)]));
+    enum type word = product->c == TYPE_F16 ? TYPE_B32 : product->c;
+    struct bay_contents sums = {BAY_SUMS, e->instruction->result_count, .bits = type_bits(word)},
+                        addends = sums;
+    for (unsigned n = 0; n < sums.count; n++)
+        addends.values[n] = emit_source_as(e, emit_first_source(e, OPERAND_C) + n, word);
+
+    union bays_detail detail = {0};
+    detail.form = form;
+    detail.a = factors[BAY_LEFT]->first_plane;
+    detail.b = factors[BAY_RIGHT]->first_plane;
+    detail.is_a_new = factors[BAY_LEFT]->prepared_for != form;
+    detail.is_b_new = factors[BAY_RIGHT]->prepared_for != form;
+    factors[BAY_LEFT]->prepared_for = factors[BAY_RIGHT]->prepared_for = form;
+    struct bay *given = bays_fill(e, addends, 1), *results = bays_take(e, sums, 1);
+    detail.addends = given->first_plane;
+    detail.are_addends_new = given->prepared_for != form;
+    results->prepared_for = form;
+    detail.sums = results->first_plane;
+    detail.rounding = product->a == TYPE_F64 ? emit_rounding(e) : ROUND_NEAREST;
+    emit_service_on(e,
+                    e->variant.basic_vectors ? "service_multiply_bays_basic" : "service_multiply_bays_wide",
+                    e->mask, bays_plane(e, 0), v_i64(detail.bits));
+    for (unsigned n = 0; n < sums.count; n++) bays_give(e, results, n, n);
+}
+
 static void emit_by_tiles(struct emitter *e, const struct product *product) {
     union matrix_product form = describe(e, product);
+    for (enum bay_form common = 0; common < BAY_FORM_COUNT && product->c == product->d; common++)
+        if (bays_product(common).bits == form.bits) {
+            emit_in_bays(e, product, common);
+            return;
+        }
     unsigned count = 2 * form.row_tiles * form.column_tiles, first = matrix_plane_of_sums(form);
     bool adds_last = type_is_byte_float(product->a); /* To the finished product, and rounding to nearest. */
     unsigned addends = adds_last ? matrix_plane_of_metadata(form) + 1 : first;
@@ -175,5 +214,5 @@ void emit_products(struct emitter *e) {
     product.extents = fragment_extents(e);
     product.row_tiles = product.extents.m / MATRIX_LINES;
     product.column_tiles = product.extents.n / MATRIX_LINES;
-    (e->instruction->kind ? emit_small : product.a == TYPE_F64 ? emit_doubles : emit_by_tiles)(e, &product);
+    (e->instruction->kind ? emit_small : emit_by_tiles)(e, &product);
 }

@@ -69,7 +69,7 @@ static value strand_word(const struct emitter *e, size_t offset) {
 
 static struct meeting meet(struct emitter *e, value members, value offered) {
     struct meeting here = {offered ? v_spread(offered) : NULL, e->mask};
-    if (!e->block->waits) return here;
+    if (!e->block->waits || e->instruction != e->block->instructions) return here;
     value absent = v_is_set(v_and(members, v_and(emit_alive(e), v_not(e->mask))));
     LLVMBasicBlockRef all_here =
         build_rarely(v_is_vector(absent) ? v_is_set(v_and(v_to_mask(absent), e->mask)) : absent);

@@ -47,6 +47,11 @@ static void end_with_branch(struct cutter *state, struct ir_instruction *branch)
     state->current = next;
 }
 
+/* The whole warp meets for one of these, and so is still there for the next in the same block. */
+static bool works_on_fragments(const struct ir_instruction *instruction) {
+    return instruction->op >= OP_WMMA_LOAD && instruction->op <= OP_MMA_ORDERED;
+}
+
 static void append(struct cutter *state, struct ir_instruction *instruction) {
     struct ir_function *function = state->function;
     if (instruction->op == OP_LABEL) {
@@ -62,6 +67,8 @@ static void append(struct cutter *state, struct ir_instruction *instruction) {
     }
     bool parks =
         (ir_effects(instruction) & (MEETS | WAITS)) || (instruction->call && !instruction->call->service);
+    const struct ir_instruction *first = state->current->instructions;
+    if (first && works_on_fragments(first) && works_on_fragments(instruction)) parks = false;
     if (parks || instruction->op == OP_CLOCK) jump(state, instruction, new_block(function));
     ir_insert_before(state->current, NULL, instruction);
     if (instruction->op == OP_BRA || instruction->op == OP_BRX)

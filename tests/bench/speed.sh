@@ -17,6 +17,7 @@ if [[ -v ONE_CORE ]]; then
 fi
 if [[ -v AVX2 ]]; then
     export SOFTWARP_DEBUG=no-avx512 CL_CONFIG_CPU_TARGET_ARCH=core-avx2 POCL_LLVM_CPU_NAME=haswell POCL_KERNELLIB_NAME=avx2
+    export OPENBLAS_CORETYPE=Haswell
 fi
 mkdir -p "$made"
 
@@ -109,11 +110,13 @@ scaling() {
     done
 }
 
+# The peak of f64 is half that of f32.
 products() {
     build products "${nvcc[@]}" "$sources/products.cu"
-    build host_products cc -march=native -pthread "${peer_flags[@]}" "$sources/host_products.c" -lopenblas -lm
-    { "$made/host_products" && ours products; } |
-        awk -F, 'NR == 1 { peak = $2 } { printf "%-20s %7.1f GFLOP/s %5.1f%% of the peak\n", $1, $2, 100 * $2 / peak }'
+    local level=${AVX2+x86-64-v3}
+    build "host_products$level" cc "-march=${level:-native}" -pthread "${peer_flags[@]}" "$sources/host_products.c" -lopenblas -lm
+    { "$made/host_products$level" && ours products; } |
+        awk -F, 'NR == 1 { peak = $2 } { printf "%-20s %7.1f GFLOP/s %5.1f%% of the peak\n", $1, $2, ($1 ~ /f64/ ? 200 : 100) * $2 / peak }'
 }
 
 (($#)) || set -- regular irregular assorted starts launches copies scaling products

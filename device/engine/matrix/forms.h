@@ -1,54 +1,112 @@
-/* The forms of mma and wmma that get code of their own, with all sizes known. */
+/* The forms of mma and wmma whose operands lie in bays. Each gets code of its own, with all sizes known. */
 #pragma once
 
+#include <string.h>
+
+#include "base/host/float_mode.h"
+#include "device/engine/matrix/aligned.h"
+#include "device/engine/matrix/doubles.h"
 #include "device/engine/matrix/lossless.h"
-#include "device/engine/matrix/products.h"
 
-/* Name, element, tiles of rows, of columns and of depth, passes, and whether the sums are f16. */
-#define COMMON_FORMS(FORM)                          \
-    FORM(wmma_f16, MATRIX_F16, 2, 2, 2, 1, false)   \
-    FORM(mma_f16, MATRIX_F16, 2, 1, 2, 1, false)    \
-    FORM(wmma_bf16, MATRIX_BF16, 2, 2, 2, 1, false) \
-    FORM(mma_bf16, MATRIX_BF16, 2, 1, 2, 1, false)  \
-    FORM(wmma_tf32, MATRIX_TF32, 2, 2, 2, 2, false) \
-    FORM(mma_tf32, MATRIX_TF32, 2, 1, 2, 1, false)  \
-    FORM(wmma_halves, MATRIX_F16, 2, 2, 2, 1, true) \
-    FORM(mma_halves, MATRIX_F16, 2, 1, 2, 1, true)  \
-    FORM(wmma_s8, MATRIX_S8, 2, 2, 1, 1, false)     \
-    FORM(wmma_u8, MATRIX_U8, 2, 2, 1, 1, false)     \
-    FORM(mma_s8, MATRIX_S8, 2, 1, 2, 1, false)
-
-INLINE union matrix_product form_of(enum matrix_element element, uint8_t row_tiles, uint8_t column_tiles,
-                                    uint8_t depth, uint8_t passes, bool half_sums) {
-    union matrix_product form = {0};
-    form.a = form.b = element;
-    form.row_tiles = row_tiles;
-    form.column_tiles = column_tiles;
-    form.depth = depth;
-    form.passes = passes;
-    form.half_sums = half_sums;
-    return form;
-}
-
-#define DEFINE(name, ...)                                                                                 \
-    static __attribute__((noinline)) void multiply_##name(union abi_plane *planes) {                      \
-        const union matrix_product product = form_of(__VA_ARGS__);                                        \
-        if (!is_float(product.a) || !lossless_multiply(planes, product)) multiply(planes, product, true); \
-    }
-COMMON_FORMS(DEFINE)
-#undef DEFINE
+enum { MOST_SUM_PLANES = 2 * MOST_TILES };
 
 static __attribute__((noinline)) void multiply_any(union abi_plane *planes, union matrix_product product) {
-    multiply(planes, product, false);
+    multiply(planes, product);
 }
 
-INLINE void forms_multiply(union abi_plane *planes, union matrix_product product) {
-#define TRY(name, ...)                               \
-    if (product.bits == form_of(__VA_ARGS__).bits) { \
-        multiply_##name(planes);                     \
-        return;                                      \
-    }
-    COMMON_FORMS(TRY)
-#undef TRY
+static __attribute__((noinline, cold)) void multiply_unusual(union matrix_product product,
+                                                             const union abi_plane *a,
+                                                             const union abi_plane *b,
+                                                             const union lanes *addends, union lanes *sums) {
+    union abi_plane planes[2 * MOST_TILES + MOST_SUM_PLANES];
+    unsigned of_b = matrix_plane_of_b(product), of_sums = matrix_plane_of_sums(product),
+             count = matrix_plane_of_metadata(product) - of_sums;
+    memcpy(planes, a, of_b * sizeof *a);
+    memcpy(planes + of_b, b, (of_sums - of_b) * sizeof *b);
+    for (unsigned n = 0; n < count; n++) *(union lanes *)&planes[of_sums + n] = addends[n];
     multiply_any(planes, product);
+    for (unsigned n = 0; n < count; n++) sums[n] = *(union lanes *)&planes[of_sums + n];
+}
+
+/* Returns false if that takes the general way. */
+INLINE bool multiply_in_passes(struct factors factors, const union lanes *addends, union lanes *sums,
+                               struct bounds before, struct bounds *after) {
+    *after = unknown_bounds;
+    const enum matrix_element element = factors.product.a;
+    if (is_float(element) && MAX(factors.a.summary->top, factors.b.summary->top) > MOST_ORDINARY_EXPONENT)
+        return false;
+    bool is_lossless = !is_float(element) || loses_nothing(&factors, addends, &before);
+    if (is_lossless) {
+        *after = before;
+    } else {
+        prepare_exponents(factors.a, element);
+        prepare_exponents(factors.b, element);
+    }
+    union lanes between[MOST_SUM_PLANES];
+    ROLLED_FOR (pass, factors.product.passes) {
+        union lanes *results = pass + 1 < factors.product.passes ? between : sums;
+        if (is_lossless)
+            lossless_multiply(&factors, addends, results);
+        else if (!aligned_multiply(&factors, addends, results))
+            return false;
+        factors.first_tile += factors.tiles;
+        addends = results;
+    }
+    return true;
+}
+
+INLINE void multiply_form(union abi_plane *planes, union bays_detail bays, union matrix_product product) {
+    struct factors factors = {product, bay_at(planes + bays.a, product.row_tiles * product.depth, false),
+                              bay_at(planes + bays.b, product.column_tiles * product.depth, true), 0,
+                              product.depth / product.passes};
+    if (bays.is_a_new) prepare_values(factors.a, product.a);
+    if (bays.is_b_new) prepare_values(factors.b, product.b);
+    union lanes *given = (union lanes *)(planes + bays.addends + 1),
+                *wanted = (union lanes *)(planes + bays.sums + 1);
+    union lanes wide_addends[MOST_SUM_PLANES], wide_sums[MOST_SUM_PLANES];
+    union lanes *addends = product.half_sums ? wide_addends : given,
+                *sums = product.half_sums ? wide_sums : wanted;
+    const unsigned pairs = product.half_sums ? product.row_tiles * product.column_tiles : 0;
+    UNROLLED_FOR (n, pairs)
+        UNROLLED_FOR (v, PLANE_VECTORS)
+            vector_split_halves(given[n].vectors[v], (floats *)&addends[2 * n].vectors[v],
+                                (floats *)&addends[2 * n + 1].vectors[v]);
+    struct bounds before = bays.are_addends_new ? unknown_bounds : *(struct bounds *)(planes + bays.addends);
+    if (!multiply_in_passes(factors, addends, sums, before, (struct bounds *)(planes + bays.sums)))
+        multiply_unusual(product, factors.a.tiles, factors.b.tiles, addends, sums);
+    /* Our NaN has all bits set but its sign, and so becomes the GPU's. */
+    UNROLLED_FOR (n, pairs)
+        UNROLLED_FOR (v, PLANE_VECTORS)
+            wanted[n].vectors[v] =
+                vector_join_halves((floats)sums[2 * n].vectors[v], (floats)sums[2 * n + 1].vectors[v]);
+}
+
+/* None is inlined, so no arithmetic moves out from between the changes of the rounding mode. */
+#define FORM(name, element, ...)                                                                           \
+    static                                                                                                 \
+        __attribute__((noinline)) void *multiply_##name(union abi_plane *planes, union bays_detail bays) { \
+        if ((element) == MATRIX_F64)                                                                       \
+            doubles_multiply(planes, bays, bays_product(BAY_##name));                                      \
+        else                                                                                               \
+            multiply_form(planes, bays, bays_product(BAY_##name));                                         \
+        return NULL;                                                                                       \
+    }
+BAY_FORMS(FORM)
+#undef FORM
+
+static void *(*const multipliers[BAY_FORM_COUNT])(union abi_plane *, union bays_detail) = {
+#define FORM(name, ...) multiply_##name,
+    BAY_FORMS(FORM)
+#undef FORM
+};
+
+static __attribute__((noinline)) void *multiply_rounded(union abi_plane *planes, union bays_detail bays) {
+    float_mode usual = float_mode_round((enum float_rounding)bays.rounding);
+    multipliers[bays.form](planes, bays);
+    float_mode_restore(usual);
+    return NULL;
+}
+
+INLINE void *forms_multiply(union abi_plane *planes, union bays_detail bays) {
+    return (bays.rounding == ROUND_NEAREST ? multipliers[bays.form] : multiply_rounded)(planes, bays);
 }

@@ -92,11 +92,11 @@ INLINE floats round_sums(ints sums, ints last_exponent, bool to_half) {
 }
 
 /* What the steps of a sweep hand on, for each vector of a tile and each side. */
-struct progress {
+struct sweep_state {
     ints tops[PLANE_VECTORS][2], unusual[PLANE_VECTORS][2], totals[PLANE_VECTORS][2];
 };
 
-INLINE void align_terms(const struct sweep *sweep, struct progress *own, unsigned slices, bool half_sums) {
+INLINE void align_terms(const struct sweep *sweep, struct sweep_state *own, unsigned slices, bool half_sums) {
 #pragma GCC unroll 2
     for (unsigned v = 0; v < PLANE_VECTORS; v++) {
         ints tops[2];
@@ -111,7 +111,7 @@ INLINE void align_terms(const struct sweep *sweep, struct progress *own, unsigne
     }
 }
 
-INLINE void add_products(const struct sweep *sweep, struct progress *own, unsigned slices) {
+INLINE void add_products(const struct sweep *sweep, struct sweep_state *own, unsigned slices) {
     enum { TOGETHER = 2 }; /* Vectors. */
     for (unsigned first = 0; first < PLANE_VECTORS; first += TOGETHER) {
         words totals[TOGETHER][2] = {{{0}}};
@@ -137,7 +137,7 @@ INLINE void add_products(const struct sweep *sweep, struct progress *own, unsign
 
 /* A product is below 2^27 once it is scaled, and at most 16 are not zero, so only the addend can overflow.
  * Short sums have 32 products, but far smaller ones. */
-INLINE void finish_sums(const struct sweep *sweep, const struct progress *own, bool half_sums) {
+INLINE void finish_sums(const struct sweep *sweep, const struct sweep_state *own, bool half_sums) {
     int fraction_bits = fraction_bits_of(sweep->product), kept_bits = kept_bits_of(sweep->product);
 #pragma GCC unroll 2
     for (unsigned v = 0; v < PLANE_VECTORS; v++) {
@@ -191,28 +191,27 @@ INLINE void turn_to(struct sweep *sweep, union abi_plane *sums, unsigned first_s
 /* Each step goes over all the tiles, since one tile's would each wait for the one before. */
 INLINE void sweep_tiles(struct sweep *sweep, union abi_plane *sums, unsigned first_slice, unsigned slices,
                         enum arithmetic arithmetic) {
-    struct progress progress[MOST_TILES];
+    struct sweep_state states[MOST_TILES];
     const unsigned tiles = sweep->product.row_tiles * sweep->product.column_tiles;
     for (unsigned tile = 0; tile < tiles; tile++) {
         turn_to(sweep, sums, first_slice, tile);
         if (arithmetic == OF_INTEGERS)
             sweep_integers(sweep, slices);
         else
-            align_terms(sweep, &progress[tile], slices, arithmetic == OF_HALVES);
+            align_terms(sweep, &states[tile], slices, arithmetic == OF_HALVES);
     }
     if (arithmetic == OF_INTEGERS) return;
     for (unsigned tile = 0; tile < tiles; tile++) {
         turn_to(sweep, sums, first_slice, tile);
-        add_products(sweep, &progress[tile], slices);
+        add_products(sweep, &states[tile], slices);
     }
     for (unsigned tile = 0; tile < tiles; tile++) {
         turn_to(sweep, sums, first_slice, tile);
-        finish_sums(sweep, &progress[tile], arithmetic == OF_HALVES);
+        finish_sums(sweep, &states[tile], arithmetic == OF_HALVES);
     }
 }
 
-/* A form that is a constant has its loops unrolled. */
-INLINE void multiply(union abi_plane *planes, union matrix_product product, bool is_constant) {
+INLINE void multiply(union abi_plane *planes, union matrix_product product) {
     if (product.a == MATRIX_B1) {
         scalar_multiply_bits(product, planes);
         return;
@@ -222,16 +221,10 @@ INLINE void multiply(union abi_plane *planes, union matrix_product product, bool
         *sums = planes + matrix_plane_of_sums(product);
     unsigned slices = product.depth * slices_of_tile(product.a) >> (!product.sparse && product.passes > 1);
     struct sweep sweep = {.product = product, .a = &a, .b = &b, .gaps = gaps, .slices = slices};
-    union abi_plane *of_b = planes + matrix_plane_of_b(product);
-    if (is_constant) {
-        cut_tiles(&b, of_b, product.column_tiles, product.depth, product.b, true);
-        cut_tiles(&a, planes, product.row_tiles, product.depth, product.a, false);
-    } else {
-        cut(&b, of_b, product.column_tiles, product.depth, product.b, true);
-    }
+    cut(&b, planes + matrix_plane_of_b(product), product.column_tiles, product.depth, product.b, true);
     for (unsigned pass = 0; pass < product.passes; pass++) {
         if (product.sparse) scalar_expand(product, planes, pass, dense, gaps);
-        if (product.sparse || (!pass && !is_constant))
+        if (product.sparse || !pass)
             cut(&a, product.sparse ? dense : planes, product.row_tiles, product.depth, product.a, false);
         unsigned first_slice = product.sparse ? 0 : pass * slices;
         if (!is_float(product.a))

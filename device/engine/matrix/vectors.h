@@ -5,6 +5,8 @@
 #include "device/abi/matrix.h"
 
 #define INLINE static inline __attribute__((always_inline))
+#define UNROLLED_FOR(name, count) _Pragma("GCC unroll 16") for (unsigned name = 0; name < (count); name++)
+#define ROLLED_FOR(name, count) _Pragma("GCC unroll 1") for (unsigned name = 0; name < (count); name++)
 
 enum { PLANE_VECTORS = ABI_LANES / VECTOR_LANES };
 

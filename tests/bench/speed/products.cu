@@ -23,15 +23,16 @@ __global__ void tiled(const float *a, const float *b, float *out) {
     out[row * n + column] = sum;
 }
 
-// Each warp makes one tile of 16 by 16.
-__global__ void tensor_cores(const half *a, const half *b, float *out) {
+// Each warp makes one tile, straight from global memory.
+template <class T, class Sum, int side, int depth>
+__global__ void tensor_cores(const T *a, const T *b, Sum *out) {
     using namespace nvcuda::wmma;
-    int column = (blockIdx.x * 4 + threadIdx.x / 32) * 16, row = (blockIdx.y * 4 + threadIdx.y) * 16;
-    fragment<matrix_a, 16, 16, 16, half, row_major> left;
-    fragment<matrix_b, 16, 16, 16, half, row_major> right;
-    fragment<accumulator, 16, 16, 16, float> sum;
+    int column = (blockIdx.x * 4 + threadIdx.x / 32) * side, row = (blockIdx.y * 4 + threadIdx.y) * side;
+    fragment<matrix_a, side, side, depth, T, row_major> left;
+    fragment<matrix_b, side, side, depth, T, row_major> right;
+    fragment<accumulator, side, side, depth, Sum> sum;
     fill_fragment(sum, 0);
-    for (int at = 0; at < n; at += 16) {
+    for (int at = 0; at < n; at += depth) {
         load_matrix_sync(left, &a[row * n + at], n);
         load_matrix_sync(right, &b[at * n + column], n);
         mma_sync(sum, left, right, sum);
@@ -86,13 +87,13 @@ __global__ void mma_tiles(const half *a, const half *b, float *out) {
 static float whole(int i) { return float(i % 7); }
 static float fraction(int i) { return sinf(float(i)); }
 
-template <class T>
-static void measure(const char *name, void (*kernel)(const T *, const T *, float *), dim3 grid, dim3 block,
+template <class T, class Sum>
+static void measure(const char *name, void (*kernel)(const T *, const T *, Sum *), dim3 grid, dim3 block,
                     float (*number)(int)) {
     T *in;
-    float *out;
+    Sum *out;
     CHECK(cudaMallocManaged(&in, sizeof(T[n][n])));
-    CHECK(cudaMallocManaged(&out, sizeof(float[n][n])));
+    CHECK(cudaMallocManaged(&out, sizeof(Sum[n][n])));
     for (int i = 0; i < n * n; i++) in[i] = T(number(i));
     double best = 1e9;
     for (int run = 0; run < 8; run++) {
@@ -104,16 +105,20 @@ static void measure(const char *name, void (*kernel)(const T *, const T *, float
     for (int i = 0; i < n * n; i += 1021) {
         float sum = 0;
         for (int k = 0; k < n; k++) sum += float(in[i / n * n + k]) * float(in[k * n + i % n]);
-        if (!(fabsf(sum - out[i]) <= 1e-2F)) exit(1);
+        if (!(fabsf(sum - float(out[i])) <= 1e-2F)) exit(1);
     }
     printf("%s,%.1f\n", name, 2e-9 * n * n * n / best);
 }
 
 int main() {
     measure("tiled", tiled, dim3(n / 32, n / 32), dim3(32, 32), whole);
-    measure("wmma_whole", tensor_cores, dim3(n / 64, n / 64), dim3(128, 4), whole);
-    measure("wmma_fractions", tensor_cores, dim3(n / 64, n / 64), dim3(128, 4), fraction);
-    measure("mma_whole", mma_tiles, dim3(n / 64, n / 64), dim3(128), whole);
-    measure("mma_fractions", mma_tiles, dim3(n / 64, n / 64), dim3(128), fraction);
+    const dim3 squares(n / 64, n / 64), warps(128, 4);
+    measure("wmma_whole", tensor_cores<half, float, 16, 16>, squares, warps, whole);
+    measure("wmma_fractions", tensor_cores<half, float, 16, 16>, squares, warps, fraction);
+    measure("bf16_whole", tensor_cores<nv_bfloat16, float, 16, 16>, squares, warps, whole);
+    measure("bf16_fractions", tensor_cores<nv_bfloat16, float, 16, 16>, squares, warps, fraction);
+    measure("wmma_f64", tensor_cores<double, double, 8, 4>, dim3(n / 32, n / 32), warps, fraction);
+    measure("mma_whole", mma_tiles, squares, dim3(128), whole);
+    measure("mma_fractions", mma_tiles, squares, dim3(128), fraction);
     return 0;
 }
