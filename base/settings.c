@@ -44,7 +44,7 @@ const struct setting settings_table[] = {
      "whether events and profiles include the measured time of the program's own host code"},
     {"debug", "SOFTWARP_DEBUG", "WORDS", SETTING_TEXT, FIELD(debug), 0, NULL,
      "for hunting a fault in softwarp's compiler: no-analysis, " HOST_NO_WIDE_WORD
-     ", other-gathers, solo, interpret, optimise, take-over, small-parts"},
+     ", other-gathers, solo, interpret, optimise, take-over, small-parts, measure-anew"},
     {0},
 };
 

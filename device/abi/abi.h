@@ -15,6 +15,7 @@
 #define ABI_ALL_LANES UINT32_MAX
 #define ABI_MOST_ROWS 4
 #define ABI_TRAILS 24
+#define ABI_WINDOWS 32
 /* The barriers that a program can name. Then each warpgroup has one for wgmma.wait_group, and one for
  * wgmma.fence. */
 #define ABI_NAMED_BARRIERS 16
@@ -69,6 +70,22 @@ struct extent {
     char *host;
 };
 
+/* Where in an extent some accesses of the code can start; see loader/llvm/ahead.c. */
+struct abi_window {
+    uint64_t address, places; /* The second counts elements. */
+    char *host;
+    uint64_t misses;
+};
+
+/* For service_move_window, it follows the address that a window lacked. */
+union abi_window_detail {
+    uint64_t bits;
+    struct {
+        uint16_t number, element_bytes;
+        uint32_t bytes; /* From the first access's start to the last one's end. */
+    };
+};
+
 struct abi_block {
     char *const *pages;
     const struct extent *extent; /* The one that a service met last. */
@@ -92,6 +109,8 @@ struct abi_block {
     uint32_t loading_lanes;     /* All where plain loads beat the gather instruction; otherwise none. */
     uint32_t runs_alone;        /* Lanes run spans that are on trial one by one; see loader/passes/solos.c. */
     uint32_t burst, sample_limit; /* When measured code calls service_probe; see device/abi/sheet.h. */
+    uint32_t measures;            /* 0 if the measurement is known already. */
+    struct abi_window windows[ABI_WINDOWS];
 };
 
 /* A line of the program's source. */
@@ -137,9 +156,9 @@ enum abi_wait {
 /* A kernel returns this when the whole warp has come to barrier 0 of the whole block. It has then parked in
  * abi_warp.step, filling in only the point, the line and the scalars.
  *
- * A kernel that waits takes `stack` as the number of further warps that it may run, by abi_warp.beside: from
- * their start if this one starts, else from their steps. It passes on from a warp that has stepped or exited,
- * and adds ABI_PASSED to its result each time. */
+ * A kernel that waits takes `stack` as the number of further turns that it may give warps, round and round by
+ * abi_warp.beside. Each goes on from its step, or starts if that has point 0. The kernel passes on from a
+ * warp that has stepped or exited to one that lives, and adds ABI_PASSED to its result each time. */
 #define ABI_STEPPED 1U
 #define ABI_PASSED 2U
 
@@ -174,6 +193,9 @@ struct abi_kernel {
     /* Of checked code: a bit for each of the parameters' first 64 words of 8 bytes that it may write through.
      */
     uint64_t written_parameters;
+    /* Of measured code that is oblivious: a bit for each word of 4 bytes that steers it. The last bit stands
+     * for all further words too. */
+    uint64_t steering_parameters;
     uint32_t site_count;
     uint32_t tally_count; /* Of covered code; otherwise 0. */
     uint32_t frame_bytes, callee_frame_bytes, scalar_count, call_planes;
@@ -181,7 +203,9 @@ struct abi_kernel {
     uint32_t instructions;
     bool is_quick;    /* Bytecode; see device/abi/bytecode.h. */
     bool runs_strips; /* It takes `stack` as the number of further warps to run, by abi_warp.beside. */
-    bool has_trials, waits, spins, grows_stack, uses_clusters, reads_clock, uses_wide_vectors;
+    /* Measured code whose branches and addresses depend on no data. It heeds abi_block.measures. */
+    bool is_oblivious;
+    bool has_trials, waits, spins, grows_stack, uses_clusters, reads_clock;
 };
 
 /* Compiled code calls the engine's services by name (device/engine/services.h), all in this one way. Operands

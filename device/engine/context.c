@@ -20,6 +20,7 @@ struct exec_context *exec_context_create(const struct exec_host *host) {
 
 void exec_context_destroy(struct exec_context *context) {
     exec_context_flush_output(context);
+    recall_destroy(context->recall);
     heap_destroy(context->heap);
     runtime_free_buffers(context);
     free(context);

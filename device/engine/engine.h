@@ -36,6 +36,7 @@ struct exec_context {
     bool printed, refused_child;
     struct text output, assertions;
     struct heap *heap;
+    struct recall *recall;
     struct parameter_buffer *buffers, *spare_buffers;
 };
 
@@ -146,7 +147,9 @@ struct grid {
     bool shuffles;
     uint64_t team_count, most_resident;
     _Atomic uint64_t next_team;
-    struct measurement *measurement; /* If its code is measured. */
+    struct measurement *measurement; /* If its code is measured, */
+    struct measurement *recalled;    /* unless an earlier launch's serves. */
+    struct launch_key *key;          /* If a later launch may recall this one's. */
     struct grid_watch *watch;
     struct traced_grid *traced;
     uint64_t started_ns; /* Real, if it reads a clock. */
@@ -173,6 +176,13 @@ void grid_prepare(struct grid *grid);
 /* After its last team: runs its children, if any, then frees it and reports to its submitter. */
 void grid_finish(struct grid *grid);
 void grid_report(struct grid *grid);
+
+/* recall.c. The first sets the grid's `recalled` and returns true, or may set its `key`. */
+struct launch_facts;
+bool recall_find(struct grid *grid, const struct launch_facts *facts);
+/* For a grid with a key, which it takes. The measurement is NULL after a fault. */
+void recall_keep(struct grid *grid, struct measurement *measurement);
+void recall_destroy(struct recall *recall);
 
 /* team.c */
 enum outcome { TEAM_DONE, TEAM_SPINS, TEAM_SPINS_IN_VAIN };

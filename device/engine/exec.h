@@ -69,6 +69,7 @@ struct exec_module {
     uint64_t segments[SEGMENT_COUNT]; /* Device addresses. */
     const char *constants;            /* Host address of the constant segment. */
     uint64_t constant_bytes;
+    uint64_t serial; /* The engine's own, and 0 at first. */
     /* For launches from device code: the kernel that a device function pointer names, ready for `block`. */
     enum status (*find_kernel)(struct exec_module *module, uint64_t function_address, const uint32_t block[3],
                                const struct exec_kernel **kernel);

@@ -10,6 +10,8 @@
 enum {
     FARTHEST_PAGES = 1000, /* To either side, so that an offset has 32 bits. */
     MOST_SEARCHES = 64,    /* A team that needs more has its data all over, and gets single pages. */
+    EAGER_MOVES = 8,
+    MISSES_A_MOVE = 32,
 };
 
 static struct extent search(char *const *pages, uint64_t address, uint64_t farthest) {
@@ -38,4 +40,18 @@ const struct extent *extents_find(struct abi_warp *warp, uint64_t address) {
     memmove(known + 1, known, (size_t)(at - known) * sizeof *known);
     *known = found;
     return known;
+}
+
+/* Code that runs once need not pay for a window, and code that goes all over cannot use one. */
+void *service_move_window(struct abi_warp *warp, uint32_t mask, union abi_plane *planes, uint64_t unused) {
+    (void)mask, (void)unused;
+    union abi_window_detail detail = {planes->u64[1]};
+    struct abi_window *window = &warp->block->windows[detail.number];
+    uint64_t earlier = window->misses++;
+    if (!earlier || (earlier > EAGER_MOVES && earlier % MISSES_A_MOVE)) return NULL;
+    const struct extent *extent = extent_around(warp, planes->u64[0]);
+    if (extent->bytes < detail.bytes) return NULL;
+    *window = (struct abi_window){extent->address, (extent->bytes - detail.bytes) / detail.element_bytes + 1,
+                                  extent->host, window->misses};
+    return NULL;
 }

@@ -99,6 +99,7 @@ void grid_prepare(struct grid *grid) {
             launch_fit_estimate(host->profile, launch->estimate, facts.block_warps, &facts.registers,
                                 &facts.blocks_per_sm);
         }
+        if (recall_find(grid, &facts)) return;
         grid->measurement = measurement_create(&facts, grid->code->reads_clock);
         status = grid->measurement ? STATUS_OK : STATUS_OUT_OF_MEMORY;
     }
@@ -106,6 +107,7 @@ void grid_prepare(struct grid *grid) {
         fault_record(grid->context, status);
         return;
     }
+    grid->model.measures = true;
     grid->model.sample_limit = grid->measurement->sample_limit;
     if (grid->code->reads_clock) grid->started_ns = clock_real_ns();
 }
@@ -113,8 +115,10 @@ void grid_prepare(struct grid *grid) {
 void grid_report(struct grid *grid) {
     struct exec_launch *launch = grid->launch;
     enum status status = grid->context->fault;
-    launch->measurement = status ? NULL : grid->measurement;
-    if (status) measurement_free(grid->measurement);
+    struct measurement *measurement = grid->recalled ? grid->recalled : grid->measurement;
+    launch->measurement = status ? NULL : measurement;
+    if (status) measurement_free(measurement);
+    if (grid->key) recall_keep(grid, launch->measurement);
     free(grid);
     launch->done(launch, status);
 }

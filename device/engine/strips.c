@@ -22,9 +22,7 @@ uint32_t strips_longest(const struct grid *grid) {
     return strips_suit(grid) ? MIN(grid->model.grid[0], LONGEST_STRIP) : grid->code->runs_strips;
 }
 
-static bool goes_by_rows(const struct grid *grid) {
-    return strips_suit(grid) && !(host_likes_many_streams() && grid->code->uses_wide_vectors);
-}
+static bool goes_by_rows(const struct grid *grid) { return strips_suit(grid) && !host_likes_many_streams(); }
 
 /* Those that run before the strip steps to the next block. Without strips, a call still runs a whole block.
  */

@@ -35,7 +35,7 @@ static void number_threads(const struct grid *grid, struct warp *warps) {
     }
 }
 
-static void split_index(uint64_t index, const uint32_t extents[3], uint32_t position[3]) {
+static inline void split_index(uint64_t index, const uint32_t extents[3], uint32_t position[3]) {
     for (int axis = 0; axis < 3; axis++) {
         assert(extents[axis]);
         position[axis] = (uint32_t)(index < extents[axis] ? index : index % extents[axis]);
@@ -73,7 +73,7 @@ static void lay_out_block(struct layout *layout, struct grid *grid, struct team 
                                              .index = index,
                                              .call_planes = (union abi_plane *)planes,
                                              .local = planes + call_bytes}};
-        if (index) warps[index - 1].abi.beside = &warps[index].abi;
+        warps[index].abi.beside = &warps[index + 1 < grid->block_warps ? index + 1 : 0].abi;
         if (code->waits) warps[index].abi.step = (struct abi_strand *)(steps + index * step_bytes);
     }
     number_threads(grid, warps);

@@ -32,6 +32,7 @@ uint32_t image_variant(const uint32_t block[3], uint32_t reserved_shared_bytes, 
     variant.row_lanes =
         !one_row && !variant.no_analysis && (block[0] == 8 || block[0] == 16) ? block[0] : ABI_LANES;
     variant.whole_rows = block[0] % variant.row_lanes == 0;
+    variant.partial_warp = variant.whole_rows && block[0] * block[1] * block[2] % ABI_LANES;
     variant.ragged = !one_row && !variant.whole_rows;
     variant.fuse = fuse;
     variant.measured = model_level() != MODEL_OFF;

@@ -18,6 +18,7 @@ union variant {
         uint32_t checked : 1;       /* For `softwarp check`. */
         uint32_t covered : 1;       /* For `softwarp coverage`. */
         uint32_t debugged : 1;      /* For `softwarp debug`. */
+        uint32_t partial_warp : 1;  /* It has whole rows, but not enough to fill its last warp. */
         uint32_t reserved_shared_bytes : 16;
     };
 };

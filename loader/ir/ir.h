@@ -149,6 +149,7 @@ struct ir_block {
     struct set frontier;     /* Where other lanes may be pending while this block runs, */
     struct set live_waiting; /* and the registers that they need. */
     bool split;              /* Some lanes of the warp may be parked while this block runs. */
+    bool thinned;            /* Some may have exited, or the caller may lack some. */
     bool waits;              /* Its first instruction may park lanes. */
     bool steps;              /* That is __syncthreads, and the kernel's whole warp is sure to be there. */
     struct solo_span *solo;  /* What lanes may also run one by one, from its end on. */

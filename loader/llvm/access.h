@@ -17,9 +17,11 @@ struct access {
     value values[ACCESS_MOST_ELEMENTS]; /* To store. */
 };
 
-/* memory.c. An atomic counts as a store. */
+/* memory.c. An atomic counts as a store. The first leaves out the values. */
+struct access access_outline(const struct emitter *e);
 struct access access_describe(struct emitter *e);
 const char *access_service(union abi_access detail, bool stores);
+bool access_goes_by_rows(const struct emitter *e, const struct access *access);
 union abi_access access_detail(const struct emitter *e, const struct access *access);
 
 /* reach.c. Checks the access's addresses, together with those of the block's later accesses through the same
@@ -34,6 +36,11 @@ struct reach *access_share_reach(struct emitter *e, const struct access *access,
 /* Divides an offset by rotating it. That moves the bits of a misalignment to the top, so that the comparison
  * with a limit sees them too. */
 value access_in_elements(const struct access *access, value bytes);
+
+/* ahead.c. What access_reach does while the emitter looks ahead, for accesses that span so many bytes. */
+void access_reach_ahead(struct emitter *e, const struct access *access, struct reach *reach, uint64_t bytes);
+/* In a block's quick form, what that found for the instruction. Otherwise NULL. */
+const struct reach *access_foreseen(struct emitter *e);
 
 struct window {
     value start, bytes; /* Local memory has no start: its pointers are offsets. */
@@ -86,6 +93,10 @@ void access_put_addresses(struct emitter *e, const struct access *access, union 
 
 /* prefetch.c. Takes the host pointer of each row, valid or not. */
 void access_prefetch(struct emitter *e, const struct access *access, const value *pointers);
+/* For several accesses of a strip at once: `each` calls access_prefetch_along for them. */
+void access_prefetch_in_strip(struct emitter *e, void (*each)(struct emitter *e, bool into_l1));
+void access_prefetch_along(const struct emitter *e, const struct access *access, const value *pointers,
+                           bool into_l1);
 
 /* local.c. For a uniform address. */
 void access_local(struct emitter *e, const struct access *access);

@@ -18,17 +18,51 @@ static value polynomial(value x, const double *coefficients, int count) {
 
 static value power_of_two(value exponent) { return v_as_float(v_shl_n(v_add_n(exponent, 127), 23)); }
 
-static value exponential(value x) {
+/* 2^x is the result times 2 to the power of `whole`, which is x rounded. */
+static value exponential_parts(value x, value *whole) {
     enum { TERMS = 8 };
     double coefficients[TERMS] = {1};
     for (int n = 1; n < TERMS; n++) coefficients[n] = coefficients[n - 1] * M_LN2 / n;
+    value rounded = plus(x, 0x1.8p23);
+    *whole = v_sub(v_as_int(rounded), v_as_int(v_real(x, 0x1.8p23)));
+    return polynomial(v_fsub(x, plus(rounded, -0x1.8p23)), coefficients, TERMS);
+}
+
+static value exponential(value x) {
     /* Written so that a NaN passes through both bounds. */
     x = v_select(v_fcmp_n(LLVMRealOLT, x, -160), v_real(x, -160), x);
     x = v_select(v_fcmp_n(LLVMRealOGT, x, 130), v_real(x, 130), x);
-    value rounded = plus(x, 0x1.8p23), whole = v_sub(v_as_int(rounded), v_as_int(v_real(x, 0x1.8p23)));
-    value fraction = polynomial(v_fsub(x, plus(rounded, -0x1.8p23)), coefficients, TERMS),
-          half = v_ashr_n(whole, 1);
+    value whole, fraction = exponential_parts(x, &whole), half = v_ashr_n(whole, 1);
     return v_fmul(v_fmul(fraction, power_of_two(half)), power_of_two(v_sub(whole, half)));
+}
+
+/* Without denormals, scaling only adds to the exponent. */
+static value flushed_exponential(value x) {
+    value whole, fraction = exponential_parts(x, &whole);
+    value result = v_as_float(v_add(v_as_int(fraction), v_shl_n(whole, 23)));
+    result = v_select(v_fcmp_n(LLVMRealOLT, x, -126), v_real(x, 0), result);
+    return v_select(v_fcmp_n(LLVMRealOLT, x, 128), result, plus(x, INFINITY));
+}
+
+/* The same bits as a division gives, which would wait for the divider that takes the roots. Two of Newton's
+ * steps from the estimate round rightly unless the fraction is all ones, and then the last bit is missing. */
+static value reciprocal_of_root(value root) {
+    enum { FRACTION = 0x7fffff };
+    if (!build_level->reciprocal_estimate || !v_is_vector(root) || v_bits(root) != 32)
+        return reciprocal(root);
+    unsigned width = build_level->vector_bits / 32;
+    value parts[ABI_LANES];
+    for (unsigned first = 0; first < ABI_LANES; first += width) {
+        value part = v_slice(root, first, 1, width);
+        parts[first / width] = V_CALL(build_level->reciprocal_estimate, LLVMTypeOf(part), part, part,
+                                      v_int(width, UINT64_MAX >> (64 - width)));
+    }
+    value estimate = v_concatenate(parts, ABI_LANES / width), one = v_real(root, 1);
+    value error = V_MATH("llvm.fma", v_fneg(root), estimate, one);
+    value better = V_MATH("llvm.fma", error, estimate, estimate);
+    value best = V_MATH("llvm.fma", V_MATH("llvm.fma", v_fneg(root), better, one), better, better);
+    value bits = v_as_int(v_select(v_is_nan(error), estimate, best));
+    return v_as_float(v_select(v_is_set(v_and_n(v_not(v_as_int(root)), FRACTION)), bits, v_or_n(bits, 1)));
 }
 
 /* With m in [sqrt(1/2), sqrt(2)) and s = (m - 1) / (m + 1), ln m = 2 (s + s^3/3 + s^5/5 ...). */
@@ -72,7 +106,7 @@ static value hyperbolic_tangent(value x) {
 
 value emit_approximation(enum op op, value x) {
     switch (op) {
-    case OP_RSQRT: return reciprocal(V_MATH("llvm.sqrt", x));
+    case OP_RSQRT: return reciprocal_of_root(V_MATH("llvm.sqrt", x));
     case OP_EX2: return exponential(x);
     case OP_LG2: return logarithm(x);
     case OP_SIN: return sine(x, false);
@@ -94,6 +128,10 @@ void emit_approximate(struct emitter *e) {
     if (e->instruction->types[0] == TYPE_F64 && e->instruction->flushes &&
         (e->instruction->op == OP_RCP || e->instruction->op == OP_RSQRT)) {
         emit_result(e, 0, roughly(e->instruction->op, emit_source(e, 0)));
+        return;
+    }
+    if (e->instruction->op == OP_EX2 && e->instruction->flushes) {
+        emit_result(e, 0, flushed_exponential(emit_source(e, 0)));
         return;
     }
     value result, x = flushed(e, emit_source(e, 0));

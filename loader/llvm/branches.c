@@ -33,7 +33,7 @@ void emit_block_entry(struct emitter *e) {
     const struct block_state *state = &e->blocks[e->block->index];
     build_at(state->test);
     LLVMBasicBlockRef skip = build_block("skip");
-    build_branch(v_is_set(pending_at(e, e->block)), state->body, skip);
+    build_branch(emit_is_full(e) ? v_int(1, true) : v_is_set(pending_at(e, e->block)), state->body, skip);
     build_at(skip);
     /* Otherwise LLVM would think that old values live on through here, around whole loops. */
     FOR_EACH_INSTRUCTION (e->block, instruction)
@@ -45,7 +45,7 @@ void emit_block_entry(struct emitter *e) {
         }
     emit_run_others(e);
     build_at(state->body);
-    emit_set_mask(e, pending_at(e, e->block));
+    emit_set_mask(e, emit_is_full(e) ? v_i32(ABI_ALL_LANES) : pending_at(e, e->block));
 }
 
 static void end_lanes(const struct emitter *e, value lanes) {

@@ -6,6 +6,8 @@
 #include "device/abi/abi.h"
 
 enum { MOST_ELEMENTS = 16 * ABI_LANES, MOST_ARGUMENTS = 8, DEEPEST_LOGIC = 7 };
+/* With less, LLVM spills in a loop for the sake of its rare calls. */
+enum { RARITY = 1 << 20 };
 
 LLVMModuleRef build_module;
 LLVMBuilderRef builder;
@@ -185,6 +187,8 @@ static value lane_distances(void) { return v_sub(v_i32(ABI_LANES - 1), v_lane_nu
 
 /* The mask that v_from_mask made a predicate of, or NULL. */
 static value mask_behind(value predicate) {
+    if (LLVMIsABitCastInst(predicate) && !v_is_vector(LLVMGetOperand(predicate, 0)))
+        return LLVMGetOperand(predicate, 0);
     if (!LLVMIsAICmpInst(predicate) || LLVMGetICmpPredicate(predicate) != LLVMIntSLT ||
         !LLVMIsNull(LLVMGetOperand(predicate, 1)))
         return NULL;
@@ -221,9 +225,7 @@ static value mask_of(value predicate, int depth) {
                                       : v_binary(LLVMGetInstructionOpcode(predicate), a, b);
 }
 
-value v_to_mask(value predicate) {
-    return mask_of(predicate, build_level->has_mask_registers ? 0 : DEEPEST_LOGIC);
-}
+value v_to_mask(value predicate) { return mask_of(predicate, build_is_bytecode() ? 0 : DEEPEST_LOGIC); }
 
 /* Without mask registers, LLVM would often take a mask that is cast to a vector apart bit by bit. */
 value v_from_mask(value mask) {
@@ -314,7 +316,7 @@ LLVMBasicBlockRef build_rarely(value condition) {
     static const char kind[] = "branch_weights";
     LLVMBasicBlockRef rare = build_block("rare"), usual = build_block("usual");
     annotate(LLVMBuildCondBr(builder, condition, rare, usual), "prof",
-             (value[]){LLVMMDString(kind, sizeof kind - 1), v_i32(1), v_i32(1 << 14)}, 3);
+             (value[]){LLVMMDString(kind, sizeof kind - 1), v_i32(1), v_i32(RARITY)}, 3);
     build_at(rare);
     return usual;
 }

@@ -56,13 +56,13 @@ static value lanes_below(struct emitter *e, enum type type, uint64_t more) {
     return v_zext(mask, 32);
 }
 
-/* Comparing a thread's index with a bound is counting, which beats making a mask from vectors where there are
- * no mask registers. An index that starts each row at a multiple of its width cannot wrap around within it.
+/* Comparing a thread's index with a bound is counting, which beats making a mask from vectors.
+ * An index that starts each row at a multiple of its width cannot wrap around within it.
  * Returns NULL for other operands. */
 static value compare_by_counting(struct emitter *e, enum type type) {
     struct shape index = emit_source_shape(e, 0), bound = emit_source_shape(e, 1);
     uint64_t in_row = e->row_lanes - 1;
-    if (build_level->has_mask_registers || e->row != WHOLE_WARP || e->rows > 2 || !type_is_integer(type) ||
+    if (build_is_bytecode() || e->row != WHOLE_WARP || e->rows > 2 || !type_is_integer(type) ||
         type_bits(type) != 32 || shape_varies(index) || index.stride != 1 || index.jump ||
         (index.zeros & in_row) != in_row || shape_varies(bound) || bound.stride || bound.jump ||
         e->instruction->sources[0].negated)

@@ -43,7 +43,7 @@ struct block_state {
 struct emitter {
     struct ir_function *function;
     union variant variant;
-    bool takes_over, runs_strips;
+    bool takes_over, runs_strips, is_oblivious;
     bool knows_grid; /* It reads %nctaid.x, as a loop that strides over the grid does. */
     unsigned rows, row_lanes;
     value *llvm_functions; /* By ir_function.index. */
@@ -52,7 +52,7 @@ struct emitter {
     value given_mask; /* The lanes that start or resume. */
     struct {
         LLVMBasicBlockRef top, stepped;
-        value passed;
+        value left;
     } relay;
     struct solo_emitter *solo;      /* Made on demand. In the emitter that it holds, */
     value lane;                     /* this is the lane that runs alone, */
@@ -60,7 +60,11 @@ struct emitter {
     struct bundle *bundles;         /* See bundles.c. */
     uint32_t solo_spans;
     bool has_trials;
-    struct bays *bays; /* See bays.h. */
+    struct bays *bays;           /* See bays.h. */
+    struct ahead_emitter *ahead; /* Made on demand. */
+    bool looks_ahead;            /* The checks of a block's quick form are being emitted. */
+    bool has_probed;             /* The block's probes have come first. */
+    uint32_t *windows;           /* How many of abi_block.windows the kernel uses. */
     value planes;
     unsigned plane_count;
     value caller_file, caller_line; /* See lines.c. */
@@ -128,6 +132,8 @@ value emit_zeroed_slot(struct emitter *e, LLVMTypeRef type);
 bool emit_take_shortcut(struct emitter *e);
 /* Whether no other lanes of the warp are pending or parked while this block runs. */
 bool emit_alone(const struct emitter *e);
+/* Whether all 32 lanes are sure to run it. */
+bool emit_is_full(const struct emitter *e);
 value emit_row_mask(const struct emitter *e, unsigned row);
 /* The value in the first active lane of a row, or of the warp for WHOLE_WARP. */
 value emit_first_active(const struct emitter *e, value v, int row);
@@ -155,6 +161,10 @@ void emit_run_others(struct emitter *e);
 void emit_set_mask(struct emitter *e, value mask);
 /* Ends the LLVM block: the active lanes have run this block's solo span, and leave it for those blocks. */
 void emit_leave_span(struct emitter *e, struct ir_block *const *exits, const value *lanes, size_t count);
+
+/* ahead.c. For the start of a block, or for the instruction after its step. If it returns an LLVM block, what
+ * follows is the quick form, and the general one must be emitted there. */
+LLVMBasicBlockRef emit_look_ahead(struct emitter *e, const struct ir_instruction *first);
 
 /* strips.c */
 bool emit_suits_strips(const struct ir_kernel *kernel, union variant variant);
@@ -197,7 +207,10 @@ void emit_accept_takeover(struct emitter *e);
 /* probes.c. An instruction's probe follows it, but comes before its results take effect. */
 void emit_probe_prologue(struct emitter *e);
 void emit_probe_instruction(struct emitter *e);
-void emit_probe_block(struct emitter *e);
+/* The part of that which needs no more than the addresses. */
+void emit_probe_accesses(struct emitter *e);
+/* After a call of the engine it goes on at `called`, unless that is NULL. */
+void emit_probe_block(struct emitter *e, LLVMBasicBlockRef called);
 /* Once a warp of a strip is done. */
 void emit_probe_path(struct emitter *e);
 

@@ -45,16 +45,35 @@ void emit_instruction(struct emitter *e) {
     emit_commit_results(e);
 }
 
+static void emit_rest(struct emitter *e, const struct ir_instruction *first) {
+    for (e->instruction = first; e->instruction->next; e->instruction = e->instruction->next)
+        emit_instruction(e);
+    if (e->variant.measured && !e->has_probed) emit_probe_block(e, NULL);
+    emit_terminator(e);
+}
+
 static void emit_block(struct emitter *e) {
     emit_forget_registers(e);
     emit_block_entry(e);
     if (build_is_bytecode()) emit_offer_takeover(e);
-    FOR_EACH_INSTRUCTION (e->block, instruction) {
-        e->instruction = instruction;
-        if (instruction->next) emit_instruction(e);
-    }
-    if (e->variant.measured) emit_probe_block(e);
-    emit_terminator(e);
+    e->has_probed = false;
+    e->instruction = e->block->instructions;
+    if (e->block->steps) emit_instruction(e);
+    const struct ir_instruction *first =
+        e->block->steps ? e->block->instructions->next : e->block->instructions;
+    LLVMBasicBlockRef general = emit_look_ahead(e, first);
+    value mask = e->mask;
+    uint32_t trails = e->trails, shortcuts = e->shortcuts, quick_windows = e->quick_windows;
+    emit_rest(e, first);
+    if (!general) return;
+    build_at(general);
+    emit_forget_registers(e);
+    e->mask = mask;
+    e->trails = trails;
+    e->shortcuts = shortcuts;
+    e->quick_windows = quick_windows;
+    e->bundles = NULL;
+    emit_rest(e, first);
 }
 
 static void emit_prologue(struct emitter *e) {
@@ -79,11 +98,14 @@ static void emit_prologue(struct emitter *e) {
     if (emit_suits_relays(e)) emit_start_relay(e);
     LLVMBasicBlockRef start = build_block("start"), resume = build_block("resume"),
                       nowhere = build_block("nowhere");
-    build_branch(function->waits || e->takes_over ? LLVMBuildIsNull(builder, e->resumed, "") : v_int(1, true),
+    bool may_resume = function->waits || e->takes_over;
+    build_branch(e->relay.top ? v_int(1, false)
+                 : may_resume ? LLVMBuildIsNull(builder, e->resumed, "")
+                              : v_int(1, true),
                  start, resume);
     build_at(resume);
-    e->resume_switch = LLVMBuildSwitch(
-        builder, v_load(t_int(32), V_FIELD(e->resumed, struct abi_strand, point), 4), nowhere, 0);
+    value point = v_load(t_int(32), V_FIELD(e->resumed, struct abi_strand, point), 4);
+    e->resume_switch = LLVMBuildSwitch(builder, point, e->relay.top ? start : nowhere, 0);
     build_at(nowhere);
     LLVMBuildUnreachable(builder);
 
@@ -192,12 +214,13 @@ void emit_kernel(struct ir_kernel *kernel, union variant variant, bool takes_ove
         .spins = kernel->spins,
         .uses_clusters = kernel->uses_clusters,
         .reads_clock = kernel->reads_clock,
-        .uses_wide_vectors = !variant.basic_vectors,
         .is_quick = build_is_bytecode(),
     };
     variant.measured |= kernel->reads_clock;
     if (variant.measured) add_sheet(kernel, variant);
+    facts->is_oblivious = variant.measured && sheet_is_oblivious(kernel, &facts->steering_parameters);
     struct site_table *sites = variant.checked ? emit_start_sites(kernel->arena) : NULL;
+    uint32_t windows = 0;
     value *llvm_functions = ARENA_NEW(kernel->arena, value, kernel->function_count);
     for (size_t i = 0; i < kernel->function_count; i++) {
         llvm_functions[i] = declare(kernel->functions[i]);
@@ -207,9 +230,11 @@ void emit_kernel(struct ir_kernel *kernel, union variant variant, bool takes_ove
         struct emitter e = {.function = kernel->functions[i],
                             .variant = variant,
                             .takes_over = takes_over,
+                            .is_oblivious = facts->is_oblivious,
                             .runs_strips = facts->runs_strips && !i,
                             .llvm_functions = llvm_functions,
                             .sites = sites,
+                            .windows = &windows,
                             .rows = ABI_LANES / variant.row_lanes,
                             .row_lanes = variant.row_lanes,
                             .row = WHOLE_WARP};

@@ -23,6 +23,8 @@ bool emit_take_shortcut(struct emitter *e) { return !build_is_bytecode() && e->s
 
 bool emit_alone(const struct emitter *e) { return !e->block->split && set_is_empty(&e->block->frontier); }
 
+bool emit_is_full(const struct emitter *e) { return emit_alone(e) && !e->block->thinned; }
+
 value emit_row_mask(const struct emitter *e, unsigned row) {
     return v_and_n(e->mask, ((UINT64_C(1) << e->row_lanes) - 1) << (row * e->row_lanes));
 }

@@ -43,7 +43,7 @@ static void access_each_lane(struct emitter *e, const struct access *access) {
         emit_result(e, n, emit_get_plane(e, 1 + n, emit_type(access->type)));
 }
 
-struct access access_describe(struct emitter *e) {
+struct access access_outline(const struct emitter *e) {
     const struct ir_instruction *instruction = e->instruction;
     struct access access = {
         .stores = instruction->op != OP_LD, .space = instruction->space, .shape = emit_source_shape(e, 0)};
@@ -58,9 +58,19 @@ struct access access_describe(struct emitter *e) {
     if (access.space > SPACE_GLOBAL) access.shape.jump = 0; /* These addresses have 32 bits. */
     if (access.stores && access.space == SPACE_PARAMETER)
         ir_fail(e->function, instruction, "writes to a kernel's parameters");
+    return access;
+}
+
+struct access access_describe(struct emitter *e) {
+    struct access access = access_outline(e);
     for (unsigned n = 0; access.stores && n < access.elements; n++)
         access.values[n] = emit_source_as(e, 1 + n, access.type);
     return access;
+}
+
+bool access_goes_by_rows(const struct emitter *e, const struct access *access) {
+    bool repeats_rows = access->stores && access->rows < e->rows && access->shape.stride;
+    return access_fits_rows(access) && !repeats_rows;
 }
 
 /* Comes before an access with DOT_RELEASE, and after it with DOT_ACQUIRE. As in emit_fence, only a scope
@@ -73,11 +83,10 @@ static void keep_order(const struct emitter *e, const struct access *access, enu
 void emit_memory(struct emitter *e) {
     struct access access = access_describe(e);
     if (access_in_bundle(e, &access)) return;
-    bool repeats_rows = access.stores && access.rows < e->rows && access.shape.stride;
     keep_order(e, &access, DOT_RELEASE);
     if (access.space == SPACE_LOCAL && shape_is_uniform(access.shape))
         access_local(e, &access);
-    else if (access_fits_rows(&access) && !repeats_rows)
+    else if (access_goes_by_rows(e, &access))
         access_rows(e, &access);
     else
         access_each_lane(e, &access);

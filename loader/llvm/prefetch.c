@@ -18,18 +18,30 @@ static void prefetch(const struct emitter *e, const struct access *access, const
                    v_i32(READING), v_i32(locality), v_i32(DATA));
 }
 
-static void prefetch_in_strip(const struct emitter *e, const struct access *access, const value *pointers) {
-    value ahead = v_zext(EMIT_BLOCK_FIELD(e, t_int(32), strip_ahead), 64);
-    LLVMBasicBlockRef near = build_block("into_l1"), far = build_block("into_l2"),
+void access_prefetch_along(const struct emitter *e, const struct access *access, const value *pointers,
+                           bool into_l1) {
+    prefetch(e, access, pointers, v_zext(EMIT_BLOCK_FIELD(e, t_int(32), strip_ahead), 64),
+             into_l1 ? INTO_L1 : INTO_L2);
+}
+
+static void in_strip(struct emitter *e, void (*each)(struct emitter *, bool), const struct access *access,
+                     const value *pointers) {
+    LLVMBasicBlockRef ways[] = {build_block("into_l2"), build_block("into_l1")},
                       after = build_block("prefetched");
-    build_branch(v_is_set(EMIT_BLOCK_FIELD(e, t_int(32), strip_fills_l1)), near, far);
-    build_at(near);
-    prefetch(e, access, pointers, ahead, INTO_L1);
-    build_jump(after);
-    build_at(far);
-    prefetch(e, access, pointers, ahead, INTO_L2);
-    build_jump(after);
+    build_branch(v_is_set(EMIT_BLOCK_FIELD(e, t_int(32), strip_fills_l1)), ways[true], ways[false]);
+    for (int into_l1 = 0; into_l1 < 2; into_l1++) {
+        build_at(ways[into_l1]);
+        if (each)
+            each(e, into_l1);
+        else
+            access_prefetch_along(e, access, pointers, into_l1);
+        build_jump(after);
+    }
     build_at(after);
+}
+
+void access_prefetch_in_strip(struct emitter *e, void (*each)(struct emitter *, bool)) {
+    in_strip(e, each, NULL, NULL);
 }
 
 static value by_trail(struct emitter *e, value pointer) {
@@ -46,7 +58,7 @@ void access_prefetch(struct emitter *e, const struct access *access, const value
         e->trails == ABI_TRAILS || build_is_bytecode() || (e->block->in_loop && !e->knows_grid))
         return;
     if (e->runs_strips)
-        prefetch_in_strip(e, access, pointers);
+        in_strip(e, NULL, access, pointers);
     else
         prefetch(e, access, pointers, by_trail(e, pointers[0]), INTO_L2);
 }

@@ -10,14 +10,18 @@
 
 enum { MOST_UNFILLED = 16 };
 
+/* Addresses for a slot, or for one row of it. */
+struct filling {
+    const struct noted_access *noted;
+    value addresses;
+    int64_t at;
+};
+
 struct probe_emitter {
     value meets; /* Whether an access of the block may meet a sampled line; NULL if it has none so far. */
     value path;  /* In a strip: the slot for the warp's legs. */
-    /* The block's latest addresses reach their slots only if the engine is called. */
-    struct {
-        value addresses;
-        int64_t slot;
-    } unfilled[MOST_UNFILLED];
+    /* The block's latest addresses are looked at when it ends, and stored only if the engine is called. */
+    struct filling unfilled[MOST_UNFILLED];
     unsigned unfilled_count;
 };
 
@@ -34,21 +38,6 @@ static void call_if(struct emitter *e, value condition) {
     e->probe->meets = e->probe->meets ? v_or(e->probe->meets, condition) : condition;
 }
 
-static void fill_now(struct emitter *e) {
-    struct probe_emitter *probe = e->probe;
-    for (unsigned i = 0; i < probe->unfilled_count; i++)
-        v_store(probe->unfilled[i].addresses, v_offset_n(e->slots, probe->unfilled[i].slot),
-                v_is_vector(probe->unfilled[i].addresses) ? 64 : 8);
-    probe->unfilled_count = 0;
-}
-
-static void fill(struct emitter *e, value addresses, int64_t slot) {
-    struct probe_emitter *probe = e->probe;
-    if (probe->unfilled_count == MOST_UNFILLED) fill_now(e);
-    probe->unfilled[probe->unfilled_count].addresses = addresses;
-    probe->unfilled[probe->unfilled_count++].slot = slot;
-}
-
 /* Whether the bytes from `low` to `high` past an address may meet a sampled line. Past the last byte, the
  * phase has then wrapped around a short while ago. */
 static void watch(struct emitter *e, value address, int64_t low, int64_t high) {
@@ -62,19 +51,47 @@ static void watch(struct emitter *e, value address, int64_t low, int64_t high) {
     call_if(e, v_is_vector(meets) ? v_is_set(v_to_mask(meets)) : meets);
 }
 
-static void fill_rows(struct emitter *e, const struct noted_access *noted) {
-    const struct sheet_access *access = &noted->access;
-    bool far = access->space <= SPACE_GLOBAL;
-    int64_t extent = access->stride * (e->row_lanes - 1);
-    for (unsigned row = 0; row < access->rows; row++) {
-        value base = v_zext(emit_source_base(e, noted->source, row, far ? TYPE_U64 : TYPE_U32), 64);
-        fill(e, base, access->slot + 8 * (int64_t)row);
-        if (far && llabs(access->stride) <= LINE_BYTES)
-            watch(e, base, noted->low + MIN(extent, 0), noted->high + MAX(extent, 0));
-        else if (far)
-            watch(e, v_add(v_zext(base, 32), v_mul_n(v_lane_numbers(32), (uint64_t)access->stride)),
-                  noted->low, noted->high);
+static void watch_unfilled(struct emitter *e) {
+    for (const struct filling *filling = e->probe->unfilled;
+         filling < e->probe->unfilled + e->probe->unfilled_count; filling++) {
+        const struct noted_access *noted = filling->noted;
+        const struct sheet_access *access = &noted->access;
+        int64_t extent = access->stride * (e->row_lanes - 1);
+        if (access->form == SLOT_LANES)
+            watch(e, filling->addresses, noted->low, noted->high);
+        else if (access->form != SLOT_ROWS || access->space > SPACE_GLOBAL)
+            continue;
+        else if (llabs(access->stride) <= LINE_BYTES)
+            watch(e, filling->addresses, noted->low + MIN(extent, 0), noted->high + MAX(extent, 0));
+        else
+            watch(
+                e,
+                v_add(v_zext(filling->addresses, 32), v_mul_n(v_lane_numbers(32), (uint64_t)access->stride)),
+                noted->low, noted->high);
     }
+}
+
+static void fill_now(struct emitter *e) {
+    struct probe_emitter *probe = e->probe;
+    for (const struct filling *filling = probe->unfilled; filling < probe->unfilled + probe->unfilled_count;
+         filling++)
+        v_store(filling->addresses, v_offset_n(e->slots, filling->noted->access.slot + filling->at),
+                v_is_vector(filling->addresses) ? 64 : 8);
+    probe->unfilled_count = 0;
+}
+
+static void fill(struct emitter *e, const struct noted_access *noted, value addresses, int64_t at) {
+    if (e->probe->unfilled_count == MOST_UNFILLED) {
+        watch_unfilled(e);
+        fill_now(e);
+    }
+    e->probe->unfilled[e->probe->unfilled_count++] = (struct filling){noted, addresses, at};
+}
+
+static void fill_rows(struct emitter *e, const struct noted_access *noted) {
+    enum type type = noted->access.space <= SPACE_GLOBAL ? TYPE_U64 : TYPE_U32;
+    for (unsigned row = 0; row < noted->access.rows; row++)
+        fill(e, noted, v_zext(emit_source_base(e, noted->source, row, type), 64), 8 * (int64_t)row);
 }
 
 static value texel_addresses(struct emitter *e) {
@@ -102,14 +119,14 @@ static void fill_whole(struct emitter *e, const struct noted_access *noted) {
         length = v_lshr_n(
             v_mul_n(first_of(e, emit_source_as(e, n, TYPE_U32)), type_bits(e->instruction->types[0])), 3);
     value address = first_of(e, emit_address(e, noted->source, access->space));
-    fill(e, address, access->slot);
-    fill(e, length, access->slot + 8);
+    fill(e, noted, address, 0);
+    fill(e, noted, length, 8);
     if (access->space == SPACE_GLOBAL) call_if(e, v_int(1, true));
     if (access->space == SPACE_GENERIC)
         call_if(e, v_icmp_n(LLVMIntUGE, v_sub_n(address, ABI_SHARED_WINDOW), ABI_WINDOW_BYTES));
 }
 
-void emit_probe_instruction(struct emitter *e) {
+void emit_probe_accesses(struct emitter *e) {
     const struct ir_instruction *instruction = e->instruction;
     for (unsigned i = 0; i < instruction->note->access_count; i++) {
         const struct noted_access *noted = &instruction->note->accesses[i];
@@ -117,20 +134,23 @@ void emit_probe_instruction(struct emitter *e) {
         if (noted->access.form == SLOT_ROWS) {
             fill_rows(e, noted);
         } else if (noted->access.form == SLOT_OFFSETS) {
-            fill(e, v_spread(emit_source_as(e, noted->source, TYPE_U32)), noted->access.slot);
+            fill(e, noted, v_spread(emit_source_as(e, noted->source, TYPE_U32)), 0);
         } else if (noted->access.form == SLOT_LANES) {
             value addresses = instruction->op >= OP_TEX && instruction->op <= OP_SURED
                                   ? texel_addresses(e)
                                   : v_spread(emit_source_as(e, noted->source, TYPE_U64));
-            fill(e, addresses, noted->access.slot);
-            watch(e, addresses, noted->low, noted->high);
+            fill(e, noted, addresses, 0);
         } else if (noted->access.form == SLOT_BOX) {
             call_if(e, v_int(1, true));
         } else {
             fill_whole(e, noted);
         }
     }
-    if (instruction->op == OP_NANOSLEEP && !e->block->note->leg.awaits)
+}
+
+void emit_probe_instruction(struct emitter *e) {
+    if (!e->has_probed) emit_probe_accesses(e);
+    if (e->instruction->op == OP_NANOSLEEP && !e->block->note->leg.awaits)
         emit_service_on(e, "service_sleep", e->mask, e->planes, first_of(e, emit_source_as(e, 0, TYPE_U32)));
 }
 
@@ -139,20 +159,33 @@ static value counter_of(const struct emitter *e) {
                       8 * (int64_t)e->block->note->number);
 }
 
-static void count_turn(const struct emitter *e) {
+static void extend_path(const struct emitter *e) {
     uint32_t number = e->block->note->number;
-    if (!e->runs_strips)
-        v_store(v_add_n(v_load(t_int(64), counter_of(e), 8), 1), counter_of(e), 8);
-    else if (number)
-        v_store(v_or_n(v_load(t_int(64), e->probe->path, 8), UINT64_C(1) << number), e->probe->path, 8);
-    else
-        v_store(v_i64(1), e->probe->path, 8);
+    value path = number ? v_load(t_int(64), e->probe->path, 8) : v_i64(0);
+    v_store(v_or_n(path, UINT64_C(1) << number), e->probe->path, 8);
+}
+
+/* Returns where to go on after what is only done while measuring. */
+static LLVMBasicBlockRef if_measuring(const struct emitter *e) {
+    if (!e->is_oblivious) return NULL;
+    LLVMBasicBlockRef measures = build_block("measures"), after = build_block("measured");
+    build_branch(v_is_set(EMIT_BLOCK_FIELD(e, t_int(32), measures)), measures, after);
+    build_at(measures);
+    return after;
+}
+
+static void end_if(LLVMBasicBlockRef after) {
+    if (!after) return;
+    build_jump(after);
+    build_at(after);
 }
 
 void emit_probe_path(struct emitter *e) {
+    LLVMBasicBlockRef after = if_measuring(e);
     value field = V_FIELD(e->warp, struct abi_warp, turns), place = v_load(t_pointer(), field, 8);
     v_store(v_load(t_int(64), e->probe->path, 8), place, 8);
     v_store(v_offset_n(place, 8), field, 8);
+    end_if(after);
 }
 
 static value is_in_burst(const struct emitter *e, value burst) {
@@ -162,7 +195,8 @@ static value is_in_burst(const struct emitter *e, value burst) {
     return v_icmp(LLVMIntULT, v_and_n(v_sub_n(turns, 1), BURST_PERIOD - 1), burst);
 }
 
-static void call_engine(struct emitter *e) {
+static void call_engine(struct emitter *e, LLVMBasicBlockRef called) {
+    watch_unfilled(e);
     LLVMBasicBlockRef call = build_block("probe");
     if (e->probe->meets) {
         LLVMBasicBlockRef usual = build_rarely(e->probe->meets);
@@ -175,14 +209,17 @@ static void call_engine(struct emitter *e) {
     build_at(call);
     fill_now(e);
     emit_service_on(e, "service_probe", e->mask, e->slots, v_i64(e->block->note->number));
-    build_jump(after);
+    build_jump(called ? called : after);
     build_at(after);
 }
 
-void emit_probe_block(struct emitter *e) {
+void emit_probe_block(struct emitter *e, LLVMBasicBlockRef called) {
     const struct sheet_leg *leg = &e->block->note->leg;
-    count_turn(e);
-    if (!leg->awaits && leg->weight) call_engine(e);
+    if (e->runs_strips) extend_path(e);
+    LLVMBasicBlockRef after = if_measuring(e);
+    if (!e->runs_strips) v_store(v_add_n(v_load(t_int(64), counter_of(e), 8), 1), counter_of(e), 8);
+    if (!leg->awaits && leg->weight) call_engine(e, called);
+    end_if(after);
     e->probe->meets = NULL;
     e->probe->unfilled_count = 0;
 }

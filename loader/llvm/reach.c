@@ -59,65 +59,28 @@ value access_in_elements(const struct access *access, value bytes) {
     return V_MATH("llvm.fshr", bytes, bytes, v_lit(bytes, (uint64_t)__builtin_ctz(access->bytes)));
 }
 
-struct found {
-    value pointer, failed;
-};
-
-/* What an access keeps of its last page. `places` is 0 if there is none. */
-struct known_page {
-    uint64_t address, places;
-    char *host;
-};
-
-/* `places` is the number of elements of a page at which the access can start. `known` may be NULL. */
-static struct found look_up(struct emitter *e, const struct access *access, value address, uint64_t places,
-                            value wraps, value known) {
-    value index = v_min(v_lshr_n(address, PAGE_SHIFT), v_i64(PAGE_COUNT), false),
-          in_page = v_and_n(address, PAGE_BYTES - 1);
-    value entry = v_offset(EMIT_BLOCK_FIELD(e, t_pointer(), pages), v_shl_n(index, 3));
-    value page = v_load_fixed(t_pointer(), v_offset_n(entry, leads_to_store(e) ? PAGE_TABLE_ENTRIES * 8 : 0));
-    value missing = LLVMBuildIsNull(builder, page, "");
-    if (known) {
-        v_store(v_sub(address, in_page), V_FIELD(known, struct known_page, address), 8);
-        v_store(v_select(missing, v_i64(0), v_i64(places)), V_FIELD(known, struct known_page, places), 8);
-        v_store(page, V_FIELD(known, struct known_page, host), 8);
-    }
-    return (struct found){
-        v_offset(page, in_page),
-        v_or(v_or(missing, v_icmp_n(LLVMIntUGE, access_in_elements(access, in_page), places)), wraps)};
-}
-
-/* From warp to warp of a strip, an access mostly stays in its page. */
-static struct found recall(struct emitter *e, const struct access *access, value address, uint64_t places,
-                           value wraps) {
-    value known = emit_zeroed_slot(e, LLVMArrayType2(t_int(64), sizeof(struct known_page) / 8));
-    LLVMBasicBlockRef here = build_here();
-    value in_page = v_sub(address, v_load(t_int(64), V_FIELD(known, struct known_page, address), 8));
-    value pointer = v_offset(v_load(t_pointer(), V_FIELD(known, struct known_page, host), 8), in_page);
-    value known_places = v_load(t_int(64), V_FIELD(known, struct known_page, places), 8);
-    LLVMBasicBlockRef after =
-        build_rarely(v_or(v_icmp(LLVMIntUGE, access_in_elements(access, in_page), known_places), wraps));
-    struct found anew = look_up(e, access, address, places, wraps, known);
-    LLVMBasicBlockRef missed = build_here();
-    build_jump(after);
-    build_at(after);
-    return (struct found){v_phi(pointer, here, anew.pointer, missed),
-                          v_phi(v_int(1, false), here, anew.failed, missed)};
-}
-
 static void reach_global(struct emitter *e, const struct access *access, struct reach *reach) {
     uint64_t row_bytes = access->shape.stride ? (uint64_t)access->shape.stride * e->row_lanes : access->bytes;
-    uint64_t places = (PAGE_BYTES - (uint64_t)(reach->high - reach->low) - row_bytes) / access->bytes + 1;
+    uint64_t bytes = (uint64_t)(reach->high - reach->low) + row_bytes;
+    if (e->looks_ahead) {
+        access_reach_ahead(e, access, reach, bytes);
+        return;
+    }
+    value pages =
+        v_offset_n(EMIT_BLOCK_FIELD(e, t_pointer(), pages), leads_to_store(e) ? PAGE_TABLE_ENTRIES * 8 : 0);
     reach->failed = v_int(1, false);
     for (unsigned row = 0; row < access->rows; row++) {
         value address = v_add_n(emit_source_base(e, 0, row, TYPE_U64), (uint64_t)reach->low);
-        value wraps = access->shape.jump ? v_icmp_n(LLVMIntULT, emit_source_room(e, 0, row), e->row_lanes - 1)
-                                         : v_int(1, false);
-        struct found found = e->runs_strips && emit_take_shortcut(e)
-                                 ? recall(e, access, address, places, wraps)
-                                 : look_up(e, access, address, places, wraps, NULL);
-        reach->failed = v_or(reach->failed, found.failed);
-        reach->pointers[row] = found.pointer;
+        value index = v_min(v_lshr_n(address, PAGE_SHIFT), v_i64(PAGE_COUNT), false),
+              in_page = v_and_n(address, PAGE_BYTES - 1);
+        value page = v_load_fixed(t_pointer(), v_offset(pages, v_shl_n(index, 3)));
+        value failed =
+            v_or(LLVMBuildIsNull(builder, page, ""), v_icmp_n(LLVMIntUGT, access_in_elements(access, in_page),
+                                                              (PAGE_BYTES - bytes) / access->bytes));
+        if (access->shape.jump)
+            failed = v_or(failed, v_icmp_n(LLVMIntULT, emit_source_room(e, 0, row), e->row_lanes - 1));
+        reach->failed = v_or(reach->failed, failed);
+        reach->pointers[row] = v_offset(page, in_page);
     }
 }
 

@@ -15,17 +15,27 @@ static value renewed(value first, LLVMBasicBlockRef before) {
     return phi;
 }
 
+static value step_of(value warp) { return v_load_fixed(t_pointer(), V_FIELD(warp, struct abi_warp, step)); }
+
+/* A warp that starts is resumed at point 0. */
 void emit_start_relay(struct emitter *e) {
-    LLVMBasicBlockRef before = build_here();
+    LLVMBasicBlockRef given = build_here(), starts = build_block("starts"), before = build_block("first");
+    build_branch(LLVMBuildIsNull(builder, e->resumed, ""), starts, before);
+    build_at(starts);
+    value step = step_of(e->warp);
+    v_store(v_i32(0), V_FIELD(step, struct abi_strand, point), 4);
+    build_jump(before);
+    build_at(before);
+    value resumed = v_phi(e->resumed, given, step, starts);
     e->relay.top = build_block("warp");
     e->relay.stepped = build_block("stepped");
     build_jump(e->relay.top);
     build_at(e->relay.top);
     e->warp = renewed(e->warp, before);
     e->given_mask = renewed(e->given_mask, before);
-    e->resumed = renewed(e->resumed, before);
+    e->resumed = renewed(resumed, before);
     e->frame = renewed(e->frame, before);
-    e->relay.passed = renewed(v_i32(0), before);
+    e->relay.left = renewed(LLVMGetParam(e->self, 4), before);
 }
 
 void emit_end_step(const struct emitter *e) {
@@ -35,11 +45,21 @@ void emit_end_step(const struct emitter *e) {
         LLVMBuildRet(builder, v_i32(ABI_STEPPED));
 }
 
+static value next_warp(const struct emitter *e) {
+    return v_load_fixed(t_pointer(), V_FIELD(e->warp, struct abi_warp, beside));
+}
+
+static value lanes_of_next(const struct emitter *e) {
+    return v_load(t_int(32), V_FIELD(next_warp(e), struct abi_warp, alive), 4);
+}
+
 static void go_on_unless(const struct emitter *e, value stays, uint32_t outcome, LLVMBasicBlockRef again) {
-    LLVMBasicBlockRef done = build_block("done");
-    build_branch(v_or(stays, v_icmp(LLVMIntEQ, e->relay.passed, LLVMGetParam(e->self, 4))), done, again);
-    build_at(done);
-    LLVMBuildRet(builder, v_or_n(v_mul_n(e->relay.passed, ABI_PASSED), outcome));
+    LLVMBasicBlockRef goes_on =
+        build_rarely(v_or(stays, v_or(v_is_zero(e->relay.left), v_is_zero(lanes_of_next(e)))));
+    LLVMBuildRet(builder,
+                 v_or_n(v_mul_n(v_sub(LLVMGetParam(e->self, 4), e->relay.left), ABI_PASSED), outcome));
+    build_at(goes_on);
+    build_jump(again);
 }
 
 void emit_finish_relay(struct emitter *e) {
@@ -51,13 +71,11 @@ void emit_finish_relay(struct emitter *e) {
 
     build_at(again);
     emit_clear_registers(e);
-    value next = v_load_fixed(t_pointer(), V_FIELD(e->warp, struct abi_warp, beside));
-    value phis[] = {e->warp, e->given_mask, e->resumed, e->frame, e->relay.passed};
-    value values[] = {next, v_load(t_int(32), V_FIELD(next, struct abi_warp, alive), 4),
-                      v_select(LLVMBuildIsNull(builder, e->resumed, ""), LLVMConstNull(t_pointer()),
-                               v_load_fixed(t_pointer(), V_FIELD(next, struct abi_warp, step))),
+    value next = next_warp(e);
+    value phis[] = {e->warp, e->given_mask, e->resumed, e->frame, e->relay.left};
+    value values[] = {next, lanes_of_next(e), step_of(next),
                       v_load_fixed(t_pointer(), V_FIELD(next, struct abi_warp, frame)),
-                      v_add_n(e->relay.passed, 1)};
+                      v_sub_n(e->relay.left, 1)};
     for (size_t i = 0; i < sizeof phis / sizeof *phis; i++) LLVMAddIncoming(phis[i], &values[i], &again, 1);
     build_jump(e->relay.top);
 }

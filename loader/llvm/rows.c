@@ -172,13 +172,14 @@ static void store(struct emitter *e, const struct access *access, struct reach r
 }
 
 void access_rows(struct emitter *e, const struct access *access) {
-    struct reach reach = access_reach(e, access);
-    if (!reach.repeats) access_prefetch(e, access, reach.pointers);
+    const struct reach *foreseen = access_foreseen(e);
+    struct reach reach = foreseen ? *foreseen : access_reach(e, access);
+    if (!reach.repeats && !(foreseen && e->runs_strips)) access_prefetch(e, access, reach.pointers);
     if (access->stores) {
         store(e, access, reach);
         return;
     }
-    if (reach.failed) {
+    if (reach.failed && !foreseen) {
         LLVMBasicBlockRef direct = build_here(), after = build_rarely(reach.failed), copied = build_here();
         value copies[ABI_MOST_ROWS];
         for (unsigned row = 0; row < access->rows; row++) copies[row] = copy_of_row(e, access, row);

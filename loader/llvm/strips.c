@@ -54,7 +54,7 @@ value emit_strip_loop(struct emitter *e) {
     build_jump(top);
 
     build_at(top);
-    return e->variant.whole_rows && e->rows == 1
+    return e->variant.whole_rows && !e->variant.partial_warp
                ? v_i32(ABI_ALL_LANES)
                : v_load_fixed(t_int(32), V_FIELD(warp, struct abi_warp, lanes));
 }

@@ -50,7 +50,7 @@ void emit_resume(struct emitter *e) {
     build_at(resume);
     move_scalars(e, e->resumed, restore_scalar);
     FOR_EACH_MEMBER (&e->block->frontier, index) LLVMBuildStore(builder, v_i32(0), e->blocks[index].pending);
-    emit_set_mask(e, e->given_mask);
+    emit_set_mask(e, e->block->steps && emit_is_full(e) ? v_i32(ABI_ALL_LANES) : e->given_mask);
     emit_forget_registers(e);
 }
 

@@ -62,4 +62,5 @@ void passes_run(struct ir_kernel *kernel, union variant variant, FILE *dump) {
     EACH_FUNCTION(find_waits);
     if (is_plain) WHOLE_KERNEL(find_pointer_origins);
     if (is_plain && !kernel->spins) EACH_FUNCTION(find_solo_spans, variant);
+    EACH_FUNCTION(find_thinned_blocks, variant);
 }

@@ -33,6 +33,7 @@ void split_counters(struct ir_function *function, union variant variant);
 void find_shapes(struct ir_function *function, union variant variant);
 void find_waits(struct ir_function *function);
 void find_solo_spans(struct ir_function *function, union variant variant);
+void find_thinned_blocks(struct ir_function *function, union variant variant);
 
 /* shapes.c. What find_shapes would find if no lanes ever needed an old value. */
 void find_hopeful_shapes(struct ir_function *function, union variant variant);

@@ -38,6 +38,9 @@ struct block_note {
 /* Returns the sheet, which has `bytes` bytes. */
 const struct sheet *sheet_write(struct ir_kernel *kernel, union variant variant, size_t *bytes);
 
+/* steering.c. After that; see abi_kernel.is_oblivious. */
+bool sheet_is_oblivious(const struct ir_kernel *kernel, uint64_t *steering_parameters);
+
 /* The steps of sheet_write for one function, in their order. */
 /* recipes.c. Gives each instruction its note and recipe. */
 void sheet_choose_recipes(struct ir_function *function, union variant variant);

@@ -8,5 +8,7 @@ foreach(mode no-analysis no-avx512 other-gathers solo take-over small-parts)
                   $<TARGET_FILE:softwarp> run --debug optimise,${mode} -- ${PROJECT_BINARY_DIR}/tests/${program})
   endforeach()
 endforeach()
+softwarp_test(engine/quick_forms/no-avx512 ${PROJECT_SOURCE_DIR}/tests/expect.sh ${PROJECT_SOURCE_DIR}/tests/engine/quick_forms
+              $<TARGET_FILE:softwarp> run --debug optimise,no-avx512 -- ${PROJECT_BINARY_DIR}/tests/engine/quick_forms)
 softwarp_script_tests(engine ${CMAKE_CURRENT_SOURCE_DIR}/wide_test.sh)
 softwarp_script_tests(engine ${CMAKE_CURRENT_SOURCE_DIR}/tiers_test.sh)

@@ -185,13 +185,44 @@ static void waits() {
     CASE(scatter, 4096, 256, x);
 }
 
+KERNEL by_parameter(float *out, const float *in, int stride, float scale) {
+    out[thread_id()] = scale * in[thread_id() * stride];
+}
+
+KERNEL by_address(float *out, const float *in, const int *stride) {
+    out[thread_id()] = in[thread_id() * *stride];
+}
+
+KERNEL by_branch(float *out, const float *in, const int *stride) {
+    if (threadIdx.x % *stride == 0) out[thread_id()] = in[thread_id()];
+}
+
+// Launches that differ in one thing each: a factor, a stride, an alignment, the grid, the block, or data.
+static void again() {
+    float *in = allocate<float>(8 * M), *out = allocate<float>(M);
+    const struct {
+        int blocks, threads, skipped, stride;
+        float scale;
+    } launches[] = {{4096, 256, 0, 1, 1}, {4096, 256, 0, 1, 2}, {4096, 256, 0, 8, 2}, {4096, 256, 1, 1, 2},
+                    {2048, 256, 0, 1, 2}, {4096, 64, 0, 1, 2},  {4096, 256, 0, 1, 3}};
+    for (auto l : launches)
+        time_once("by_parameter",
+                  [&] { by_parameter<<<l.blocks, l.threads>>>(out, in + l.skipped, l.stride, l.scale); });
+    int *stride = allocate<int>(1);
+    for (auto kernel : {by_address, by_branch})
+        for (int value : {1, 256}) {
+            CHECK(cudaMemcpy(stride, &value, sizeof value, cudaMemcpyDefault));
+            time_once("by_data", [&] { kernel<<<128, 256>>>(out, in, stride); });
+        }
+}
+
 int main(int argc, char **argv) {
     const struct {
         const char *name;
         void (*show)();
     } effects[] = {{"textbook", textbook}, {"bandwidth", bandwidth}, {"places", places},
                    {"textures", textures}, {"clocks", clocks},       {"children", children},
-                   {"waits", waits}};
+                   {"waits", waits},       {"again", again}};
     start_timing(1, argv);
     for (int i = 1; i < argc; i++)
         for (const auto &effect : effects)

@@ -166,6 +166,18 @@ test_empty_kernel() {
     jq -e '[.kernels[-1].total_ns, ([.operations[] | select(.[0] == "kernel")][-1] | .[8] - .[7])] | all(. > 800 and . < 1000)' out.json
 }
 
+test_recalled_measurements() {
+    count again --debug measure-anew
+    mv counters.csv anew.csv
+    mv stdout anew
+    count again
+    diff anew.csv counters.csv
+    diff anew stdout
+    expect_equal "$(awk -F, '
+        NR == 1 { for (i = 1; i <= NF; i++) if ($i ~ /sectors.*op_ld/) column = i }
+        $1 == "by_parameter" { printf "%s ", $column / 32768 }' counters.csv)" "4 4 32 5 2 1 4 "
+}
+
 test_repeatable() {
     local all="textbook places textures children waits" words threads
     read -ra words <<<"$all"

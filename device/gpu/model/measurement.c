@@ -65,13 +65,15 @@ struct measurement *measurement_create(const struct launch_facts *launch, bool r
         MIN(launch->blocks, (uint64_t)SIZED_WAVES * launch->blocks_per_sm * launch->profile->sm_count);
     bool exact = model_level() == MODEL_EXACT;
     size_t warp_turns = sheet->has_queues ? (size_t)launch->block_warps * sheet->leg_count : 0;
-    struct measurement *made = calloc(1, sizeof *made + warp_turns * sizeof *made->warp_turns +
-                                             sheet->leg_count * (sizeof *made->legs + sizeof(double)) +
-                                             (1 + exact) * sheet->access_count * sizeof(struct tally) +
-                                             samples * sizeof *made->traces + sized * sizeof *made->sizes);
-    if (!made) return NULL;
+    struct measurement *made;
+    size_t bytes = sizeof *made + warp_turns * sizeof *made->warp_turns +
+                   sheet->leg_count * (sizeof *made->legs + sizeof(double)) +
+                   (1 + exact) * sheet->access_count * sizeof(struct tally) + samples * sizeof *made->traces +
+                   sized * sizeof *made->sizes;
+    if (!(made = calloc(1, bytes))) return NULL;
     *made = (struct measurement){
         .launch = *launch,
+        .bytes = bytes,
         .sample_limit = measurement_sample_limit(launch->profile),
         .sample_blocks = samples,
         /* The larger the sample's share of the grid, the less of it is looked at. */
@@ -92,8 +94,13 @@ struct measurement *measurement_create(const struct launch_facts *launch, bool r
     return NULL;
 }
 
+struct measurement *measurement_share(struct measurement *measurement) {
+    measurement->sharers++;
+    return measurement;
+}
+
 void measurement_free(struct measurement *measurement) {
-    if (!measurement) return;
+    if (!measurement || measurement->sharers--) return;
     for (uint32_t i = 0; i < measurement->sample_blocks; i++) free(measurement->traces[i].entries);
     struct touch_run *run, *next_run;
     LL_FOREACH_SAFE (measurement->runs, run, next_run) free(run);

@@ -85,8 +85,10 @@ struct launch_facts {
 
 struct measurement {
     struct launch_facts launch;
-    uint32_t sample_limit;  /* Of a line's phase; 0 if the device has no L2. */
-    uint32_t sample_blocks; /* One of each so many, as evenly as can be. */
+    _Atomic uint32_t sharers; /* Beside its first owner. */
+    size_t bytes;             /* Without its traces and runs. */
+    uint32_t sample_limit;    /* Of a line's phase; 0 if the device has no L2. */
+    uint32_t sample_blocks;   /* One of each so many, as evenly as can be. */
     uint32_t burst;
     bool exact;
     uint64_t first_sized; /* Sizes are kept for the last waves. */
@@ -98,7 +100,7 @@ struct measurement {
     struct tally *sampled, *all; /* The second only if `exact`. */
     struct trace *traces;
     struct touch_run *runs;
-    size_t run_count;
+    size_t run_count, sample_bytes; /* The second counts traces and runs. */
     uint64_t touches_kept, touches_dropped;
     struct block_size *sizes, total_size, largest_size;
     uint64_t idle_cycles, clock_span_cycles; /* Spent waiting for time; the latest that a clock has shown. */
@@ -107,6 +109,11 @@ struct measurement {
 
 /* Returns NULL when out of memory. */
 struct measurement *measurement_create(const struct launch_facts *launch, bool reads_clock);
+/* For a finished one, which nothing changes any more. Each who has it calls measurement_free. */
+struct measurement *measurement_share(struct measurement *measurement);
+static inline size_t measurement_bytes(const struct measurement *measurement) {
+    return measurement->bytes + measurement->sample_bytes;
+}
 /* The first sampled block from `block` on, and its number among them; or UINT64_MAX. */
 uint64_t measurement_next_sample(const struct measurement *measurement, uint64_t block, int *number);
 /* Takes in what a child took, and frees its measurement. Children of one `stream` run in turn, unless it is

@@ -48,7 +48,8 @@ struct meter {
     uint32_t touch_count, touch_room, most_touches;
     struct recent_touch *recent; /* By a hash of the line. */
     uint64_t touch_time, block_touch_time, touch_window, touches_dropped;
-    struct touch_run *runs;
+    struct touch_run *runs, *oldest_run;
+    size_t run_count, sample_bytes;
 
     struct pattern *patterns;
     uint64_t row_requests;

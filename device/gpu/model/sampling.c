@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <utlist.h>
 
 #include "base/array.h"
 #include "device/gpu/model/meter_internal.h"
@@ -169,6 +168,7 @@ static void hand_over_trace(struct meter *meter) {
     uint32_t warps = meter->measurement->launch.block_warps, end = 0;
     struct trace_entry *entries = malloc(meter->entry_count * sizeof *entries + warps * sizeof(uint32_t));
     if (entries) {
+        meter->sample_bytes += meter->entry_count * sizeof *entries;
         uint32_t *ends = (uint32_t *)(entries + meter->entry_count);
         for (uint32_t warp = 0; warp < warps; end += meter->entries_of[warp++]) ends[warp] = end;
         for (uint32_t i = 0; i < meter->entry_count; i++)
@@ -186,7 +186,10 @@ void sampling_end_block(struct meter *meter, uint64_t block) {
     if (run) {
         *run = (struct touch_run){block, meter->touch_count, meter->runs};
         memcpy(run->touches, meter->touches, bytes);
+        if (!meter->runs) meter->oldest_run = run;
         meter->runs = run;
+        meter->run_count++;
+        meter->sample_bytes += sizeof *run + bytes;
     }
     meter->touch_count = 0;
     meter->block_touch_time = meter->touch_time;
@@ -198,11 +201,12 @@ void sampling_end(struct meter *meter) {
         add_tally(&measurement->sampled[i], &meter->sampled[i]);
         if (measurement->exact) add_tally(&measurement->all[i], &meter->all[i]);
     }
-    struct touch_run *run, *next;
-    LL_FOREACH_SAFE (meter->runs, run, next) {
-        LL_PREPEND(measurement->runs, run);
-        measurement->run_count++;
+    if (meter->runs) {
+        meter->oldest_run->next = measurement->runs;
+        measurement->runs = meter->runs;
     }
+    measurement->run_count += meter->run_count;
+    measurement->sample_bytes += meter->sample_bytes;
     measurement->touches_kept += meter->touch_time - meter->touches_dropped;
     measurement->touches_dropped += meter->touches_dropped;
     free(meter->sampled);
