@@ -42,13 +42,10 @@ static cudaError_t step_back(struct module *module, struct context *context, enu
     return is_there ? call_error(status) : cudaErrorCudartUnloading;
 }
 
-/* A real wait that a GPU does not have could deadlock a correct program, so only the recorded kind is one. */
 cudaError_t instance_wait(const struct library *library, struct context *context, enum hidden_wait why) {
     struct module *module = library->module;
-    bool is_certain =
-        (why == HIDDEN_LOAD || why == HIDDEN_UNLOAD) && library->loaded && module_has_globals(module);
     module_retain(module);
-    wait_hidden(context, why, is_certain);
+    wait_hidden(context, why);
     bool is_there = module_is_registered(module);
     module_release(module);
     return is_there ? cudaSuccess : cudaErrorCudartUnloading;

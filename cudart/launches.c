@@ -213,10 +213,9 @@ cudaError_t launches_describe(struct work *work, const void *name, const struct 
     if (kernel.code->code->reads_clock) clocks_will_be_read();
 
     struct module *module = function->symbol.library->module;
-    bool grows = instance->attributes.local_bytes > stack_bytes;
-    if (grows || !instance->is_resident)
-        TRY(instance_wait(function->symbol.library, call_context(),
-                          grows ? HIDDEN_STACK : HIDDEN_FIRST_LAUNCH));
+    if (instance->attributes.local_bytes > stack_bytes)
+        TRY(instance_wait(function->symbol.library, call_context(), HIDDEN_STACK));
+    kernel.loads = !instance->is_resident;
     instance->is_resident = true;
     *work = (struct work){WORK_KERNEL, .hold = {module, retain_module, release_module}, .kernel = kernel};
     TRY(pack_arguments(instance->declaration, arguments, &work->kernel.parameters));

@@ -61,7 +61,8 @@ static cudaError_t add(cudaLibrary_t *handle, const void *image, size_t bytes, c
     TRY(libraries_add(image, bytes, name, NULL, &library, &fault));
     jit_options_apply(options, library, &fault);
     *handle = library->handle.value;
-    return cudaSuccess;
+    return system_loads_eagerly() && library->module ? instance_wait(library, call_context(), HIDDEN_LOAD)
+                                                     : cudaSuccess;
 }
 
 cudaError_t api_cudaLibraryLoadData(cudaLibrary_t *handle, const void *image, enum cudaJitOption *options,
@@ -86,7 +87,7 @@ cudaError_t api_cudaLibraryLoadFromFile(cudaLibrary_t *handle, const char *path,
 
 cudaError_t libraries_unload(struct library *library) {
     struct context *context = library->handle.context ? library->handle.context : call_context();
-    if (library->module && module_is_loaded(library->module, context->modules))
+    if (library->module && (system_loads_eagerly() || module_is_loaded(library->module, context->modules)))
         TRY(instance_wait(library, context, HIDDEN_UNLOAD));
     registry_remove_library(library);
     return cudaSuccess;

@@ -235,10 +235,6 @@ enum status module_load(struct module *module, struct module_context *context) {
     return status;
 }
 
-bool module_has_globals(const struct module *module) {
-    return module->program && ptx_segment_bytes(module->program, SEGMENT_GLOBAL);
-}
-
 bool module_is_loaded(const struct module *module, const struct module_context *context) {
     lock();
     const struct module_instance *instance = module->instances;

@@ -65,8 +65,6 @@ void module_release(struct module *module);
 /* Gives a module that has been read its variables in the context, unless that is done. The calls below that
  * take a context do this themselves. */
 enum status module_load(struct module *module, struct module_context *context);
-/* Of one that has been read. */
-bool module_has_globals(const struct module *module);
 /* The context may be NULL. */
 bool module_is_loaded(const struct module *module, const struct module_context *context);
 

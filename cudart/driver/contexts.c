@@ -179,6 +179,7 @@ cudaError_t api_cuDevicePrimaryCtxRelease(int ordinal) {
 cudaError_t api_cuDevicePrimaryCtxReset(int ordinal) {
     struct context *context;
     TRY(find_primary(ordinal, &context));
+    if (context->partition_count) return cudaErrorNotPermitted;
     context_stop(context);
     return cudaSuccess;
 }

@@ -61,6 +61,7 @@ cudaError_t api_cuDeviceGetDevResource(int ordinal, CUdevResource *resource, CUd
 
 cudaError_t api_cuCtxGetDevResource(CUcontext handle, CUdevResource *resource, CUdevResourceType type) {
     struct context *context;
+    if (!handle) return cudaErrorDeviceUninitialized;
     TRY(driver_find_context(handle, &context));
     return show(context->device, driver_find_partition(handle), resource, type);
 }
@@ -98,7 +99,7 @@ cudaError_t api_cuDevSmResourceSplitByCount(CUdevResource *sets, unsigned *count
     return cudaSuccess;
 }
 
-/* Several sets must be different ones of one split. */
+/* Several sets must be of one split. One that comes again is accepted, and adds nothing. */
 static cudaError_t add_up(const CUdevResource *sets, unsigned count, unsigned *sm_count) {
     const cudaError_t misfit = (cudaError_t)CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION;
     unsigned most = system_profile()->sm_count;
@@ -106,10 +107,10 @@ static cudaError_t add_up(const CUdevResource *sets, unsigned count, unsigned *s
     for (unsigned i = 0; i < count; i++) {
         if (sets[i].type != CU_DEV_RESOURCE_TYPE_SM) return (cudaError_t)CUDA_ERROR_INVALID_RESOURCE_TYPE;
         struct origin origin = origin_of(&sets[i]);
-        for (unsigned earlier = 0; earlier < i; earlier++)
-            if (origin_of(&sets[earlier]).split != origin.split ||
-                origin_of(&sets[earlier]).place == origin.place)
-                return misfit;
+        if (origin.split != origin_of(sets).split) return misfit;
+        unsigned first = 0;
+        while (origin_of(&sets[first]).place != origin.place) first++;
+        if (first < i) continue;
         if (!system_device(origin.ordinal) || !sets[i].sm.smCount || sets[i].sm.smCount > most - *sm_count)
             return misfit;
         *sm_count += sets[i].sm.smCount;

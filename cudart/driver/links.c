@@ -24,9 +24,9 @@ struct link {
     struct units units;
     struct stepwise_link *checks;
     struct failure clash; /* Its status is set once a name has been defined twice, which spoils the link. */
-    struct jit_options options; /* The program keeps their values for us to write to. */
-    void **given_values;        /* A copy from the start, since answers overwrite the logs' sizes. */
-    bool is_complete;
+    struct jit_options options;  /* The program keeps their values for us to write to. */
+    void **given_values;         /* A copy from the start, since answers overwrite the logs' sizes. */
+    bool is_closed, is_complete; /* Even a completion that fails ends the adding. */
     struct stub_cubin cubin;
 };
 
@@ -113,7 +113,7 @@ cudaError_t api_cuLinkAddData(CUlinkState handle, CUjitInputType type, const voi
     if (!image || !bytes || (unsigned)type >= CU_JIT_NUM_INPUT_TYPES) return cudaErrorInvalidValue;
     if (type == CU_JIT_INPUT_NVVM)
         return call_refuse("linking LTO IR through the driver, as opposed to nvJitLink,");
-    if (link->is_complete) return cudaErrorInvalidValue;
+    if (link->is_closed) return cudaErrorInvalidValue;
     if (type == CU_JIT_INPUT_CUBIN && (bytes < SELFMAG || memcmp(image, ELFMAG, SELFMAG) != 0)) {
         failure_set(&failure, STATUS_INVALID_IMAGE,
                     "an input of type CU_JIT_INPUT_CUBIN is no cubin. Give its true type");
@@ -166,6 +166,7 @@ cudaError_t api_cuLinkComplete(CUlinkState handle, void **cubin, size_t *bytes) 
     TRY(find_link(handle, &link));
     if (!cubin) return cudaErrorInvalidValue;
     if (link->clash.status) return answer(link, &link->clash);
+    link->is_closed = true;
     if (!link->is_complete) {
         struct context *pinned = libraries_step_aside();
         link->is_complete = complete(link, &failure);

@@ -274,8 +274,11 @@ enum status context_set_limit(struct context *context, enum context_limit limit,
     }
     if (value != exec_context_limit(context->engine, engine_limit(limit))) {
         context_pin(context);
-        if (limit == CONTEXT_LIMIT_STACK) wait_hidden(context, HIDDEN_STACK, false);
-        enum status status = context_synchronize(context);
+        if (limit == CONTEXT_LIMIT_STACK) wait_hidden(context, HIDDEN_STACK);
+        /* A GPU does not wait for these two, but earlier kernels must have had their chance to fix them. */
+        bool is_buffer = limit == CONTEXT_LIMIT_PRINTF || limit == CONTEXT_LIMIT_HEAP;
+        if (is_buffer) wait_for_all_but_spinners();
+        enum status status = is_buffer ? context_sticky_error(context) : context_synchronize(context);
         context_unpin(context);
         if (status) return status;
     }

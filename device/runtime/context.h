@@ -40,6 +40,7 @@ struct context {
     void (*unload)(struct module_context *); /* which also says how to end it. */
 
     struct stream *streams, *legacy_stream;
+    unsigned partition_count;
     /* Made on demand; see partition.h. One records events for all streams, and all follow the other. */
     struct stream *recorder, *gate;
     struct task *tasks;     /* Unfinished, oldest first. */

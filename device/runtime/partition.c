@@ -17,13 +17,16 @@ struct partition *partition_create(struct context *context, int sm_count) {
     partition->recorder = stream_create(context, false, 0);
     partition->gate = stream_create(context, false, 0);
     if (partition->recorder && partition->gate && handle_open(&partition->handle, &partition_type, context) &&
-        handle_open(&partition->as_context, &as_context_type, NULL))
+        handle_open(&partition->as_context, &as_context_type, NULL)) {
+        context->partition_count++;
         return partition;
+    }
     partition_destroy(partition);
     return NULL;
 }
 
 void partition_destroy(struct partition *partition) {
+    if (partition->as_context.value) partition->handle.context->partition_count--;
     if (partition->recorder) stream_destroy(partition->recorder);
     if (partition->gate) stream_destroy(partition->gate);
     handle_close(&partition->as_context);

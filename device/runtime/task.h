@@ -99,6 +99,8 @@ static inline void task_list(struct precedence *list, size_t *count, struct task
  * there is no room. */
 bool task_stage(struct task *task);
 void task_start(struct task *task);
+/* For an observer of its creation: it needs one more task_start before it can run. */
+static inline void task_hold(struct task *task) { task->blockers++; }
 /* For deferred.c. */
 void task_begin_deferred(struct task *task);
 /* Starts a task and waits for it. A copy that can begin at once is made by the calling thread. */

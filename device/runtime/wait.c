@@ -1,8 +1,14 @@
 #include "device/runtime/wait.h"
 
+#include "base/clock.h"
+#include "device/abi/abi.h"
+#include "device/runtime/deferred.h"
 #include "device/runtime/interpreter.h"
 #include "device/runtime/observer.h"
 #include "device/runtime/runner.h"
+#include "device/runtime/system.h"
+
+#define NAP_NS 200000
 
 static void wait_for_context(struct context *context) {
     uint64_t last = context->tasks ? context->tasks->prev->serial : 0;
@@ -32,12 +38,39 @@ static void wait_for_running_kernels(struct context *context) {
     }
 }
 
-void wait_hidden(struct context *context, enum hidden_wait why, bool is_certain) {
+void wait_hidden(struct context *context, enum hidden_wait why) {
     if (runner_is_current()) return;
     context_pin(context);
     void *interpreter_state = context->tasks ? interpreter_wait_begin() : NULL;
-    OBSERVE(hidden_wait, context, why);
+    bool is_in_vain = false;
+    OBSERVE(hidden_wait, context, why, &is_in_vain);
     interpreter_wait_end(interpreter_state);
-    if (is_certain) wait_for_running_kernels(context);
+    if (!is_in_vain) wait_for_running_kernels(context);
     context_unpin(context);
+}
+
+static bool may_be_spinning(void) {
+    bool spins = false;
+    for (int i = 0; i < system_device_count(); i++)
+        for (const struct context *context = &system_device(i)->primary; context; context = context->next)
+            for (const struct task *task = context->tasks; task; task = task->next) {
+                bool is_kernel = task->work.kind == WORK_KERNEL;
+                if (!is_kernel && task->work.kind != WORK_RECORD && task->work.kind != WORK_NOTHING)
+                    return false;
+                spins |= is_kernel && task->work.kernel.code->code->spins;
+            }
+    return spins;
+}
+
+void wait_for_all_but_spinners(void) {
+    void *interpreter_state = interpreter_wait_begin();
+    bool stands = false;
+    for (exec_look_afresh(); may_be_spinning() && !(stands = exec_only_waits());) {
+        deferred_run_one();
+        system_unlock();
+        clock_sleep_ns(NAP_NS);
+        system_lock();
+    }
+    interpreter_wait_end(interpreter_state);
+    if (!stands) system_drain();
 }

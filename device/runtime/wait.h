@@ -25,7 +25,9 @@ struct host_wait {
 
 /* Waits. */
 void wait_perform(struct host_wait *wait);
-/* For a call in which a GPU's driver waits for the context's kernels. Observers are told, and may wait. The
- * call itself waits, for those that have begun, only if that `is_certain`, and the program learns nothing by
- * it. */
-void wait_hidden(struct context *context, enum hidden_wait why, bool is_certain);
+/* For a call in which a GPU's driver waits for all of the context's work. Observers are told, and may wait.
+ * The call itself waits only for the kernels that have begun, since a deadlock among those is reported. The
+ * program learns nothing by it. */
+void wait_hidden(struct context *context, enum hidden_wait why);
+/* Waits for the work of every context, unless all that is left is kernels that wait for something else. */
+void wait_for_all_but_spinners(void);

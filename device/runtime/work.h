@@ -33,6 +33,7 @@ struct work_kernel {
     int priority;
     void *parameters;
     uint32_t parameter_bytes;
+    bool loads; /* A GPU would load it now, after all earlier work of its context. Nothing really waits. */
 };
 
 typedef void work_callback(void *stream, enum status status, void *argument);

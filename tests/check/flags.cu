@@ -159,8 +159,20 @@ CASE(raiser_is_not_loaded) {
     raise_flag<<<1, 1, 0, a>>>(flag); // raiser_is_not_loaded: hidden-wait
 }
 
+/* Only the new kernel waits for the old one, and the host goes on. */
+CASE(host_awaits_unloaded) {
+    HostFlag host;
+    Buffer<> other(1);
+    Stream a, b;
+    await_flag<<<1, 1, 0, b>>>(host.flag); // host_awaits_unloaded: note
+    raise_flag<<<1, 1, 0, a>>>(other);     // host_awaits_unloaded: hidden-wait
+    if (bug) cudaStreamSynchronize(a);
+    *host.flag = 1;
+    cudaDeviceSynchronize();
+}
+
 __global__ void await_for_a_while(volatile int *flag) {
-    for (int i = 0; i < 1 << 30 && !*flag; i++) continue;
+    for (int i = 0; i < 1 << 22 && !*flag; i++) continue;
 }
 
 __global__ void raise_from_stack(volatile int *flag, int index) {
@@ -178,7 +190,6 @@ CASE(raiser_needs_more_stack) {
 }
 
 int main(int count, char **arguments) {
-    if (count < 2 || strcmp(arguments[1], "raiser_is_not_loaded") != 0)
-        setenv("CUDA_MODULE_LOADING", "EAGER", 1);
+    if (count < 2 || !strstr(arguments[1], "loaded")) setenv("CUDA_MODULE_LOADING", "EAGER", 1);
     return run_case(count, arguments);
 }

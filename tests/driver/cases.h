@@ -1,5 +1,6 @@
-/* One program holds the cases of this folder, and runs the one that it is given the name of. None was
- * recorded on a GPU: each expects what NVIDIA's reference for the driver API says. */
+/* One program holds the cases of this folder, and runs the one that it is given the name of. Each expects
+ * what an H100 does, where one GPU can show that, and else what NVIDIA's reference says. docs/testing.md
+ * lists the exceptions. */
 #pragma once
 
 #include <cuda.h>

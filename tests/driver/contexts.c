@@ -1,4 +1,4 @@
-/* Devices, contexts and entry points, as NVIDIA's reference describes them. */
+/* Devices, contexts and entry points. */
 #include <cudaTypedefs.h>
 #include <pthread.h>
 #include <sys/wait.h>

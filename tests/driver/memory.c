@@ -1,4 +1,4 @@
-/* Allocations, copies, virtual memory, arrays and textures, as NVIDIA's reference describes them. */
+/* Allocations, copies, virtual memory, arrays and textures. */
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>

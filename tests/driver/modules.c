@@ -1,4 +1,4 @@
-/* Modules, libraries, links and launches, as NVIDIA's reference describes them. */
+/* Modules, libraries, links and launches. */
 #include "tests/driver/cases.h"
 
 static CUfunction find(CUmodule module, const char *name) {
@@ -168,6 +168,10 @@ CASE(links) {
     OK(cuLinkAddFile(link, CU_JIT_INPUT_PTX, fixture("caller.ptx"), 0, NULL, NULL));
     FAILS(cuLinkComplete(link, &cubin, &bytes), INVALID_SOURCE);
     TRUE(strstr(log, "calls triple"));
+    FAILS(cuLinkAddFile(link, CU_JIT_INPUT_PTX, fixture("callee.ptx"), 0, NULL, NULL), INVALID_VALUE);
+    values[1] = (void *)sizeof log;
+    OK(cuLinkCreate(2, (CUjit_option[]){CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES}, values,
+                    &link));
     OK(cuLinkAddFile(link, CU_JIT_INPUT_PTX, fixture("callee.ptx"), 0, NULL, NULL));
     FAILS(cuLinkAddFile(link, CU_JIT_INPUT_PTX, fixture("callee.ptx"), 0, NULL, NULL), INVALID_SOURCE);
     TRUE(strstr(log, "'triple' is defined both"));

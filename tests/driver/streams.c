@@ -1,4 +1,4 @@
-/* Streams, events and graphs, as NVIDIA's reference describes them. */
+/* Streams, events and graphs. */
 #include "tests/driver/cases.h"
 
 static CUstream new_stream(void) {
@@ -98,15 +98,15 @@ CASE(green_contexts) {
     OK(cuDevSmResourceSplitByCount(sets, &count, &whole, &rest, 0, 10));
     TRUE(count == 2 && sets[1].sm.smCount == 16 && rest.sm.smCount == 100);
     FAILS(cuDevSmResourceSplitByCount(NULL, &count, &rest, NULL, 0, 8), INVALID_RESOURCE_CONFIGURATION);
-    FAILS(cuDevResourceGenerateDesc(&(CUdevResourceDesc){0}, (CUdevResource[]){rest, rest}, 2),
-          INVALID_RESOURCE_CONFIGURATION);
+    OK(cuDevResourceGenerateDesc(&(CUdevResourceDesc){0}, (CUdevResource[]){rest, rest}, 2));
     CUgreenCtx small = new_green(sets, 2), large = new_green(&rest, 1), owner;
 
     /* Memory, modules and events are the primary context's. */
     CUcontext view, primary, seen;
     OK(cuCtxFromGreenCtx(&view, small));
     OK(cuCtxSetCurrent(view));
-    OK(cuCtxGetDevResource(NULL, &found, CU_DEV_RESOURCE_TYPE_SM));
+    FAILS(cuCtxGetDevResource(NULL, &found, CU_DEV_RESOURCE_TYPE_SM), INVALID_CONTEXT);
+    OK(cuCtxGetDevResource(view, &found, CU_DEV_RESOURCE_TYPE_SM));
     EQUAL(found.sm.smCount, 32);
     CUfunction add = kernel("add");
     CUdeviceptr data = zeroed(4);
@@ -141,12 +141,13 @@ CASE(green_contexts) {
     FAILS(cuCtxSetCurrent(view), INVALID_CONTEXT);
     OK(cuDevicePrimaryCtxRelease(0));
     EQUAL(fetch(data), 42);
-    OK(cuDevicePrimaryCtxReset(0));
-    FAILS(cuGreenCtxDestroy(large), CONTEXT_IS_DESTROYED);
+    FAILS(cuDevicePrimaryCtxReset(0), NOT_PERMITTED);
+    OK(cuGreenCtxDestroy(large));
 }
 
 CASE(stream_values) {
     start();
+    CUfunction add = kernel("add"); /* On a GPU, loading it later would wait for the waiter. */
     CUstream waiter = new_stream(), writer = new_stream();
     uint32_t *flag;
     OK(cuMemAllocHost((void **)&flag, sizeof *flag));
@@ -154,7 +155,7 @@ CASE(stream_values) {
     *flag = UINT32_MAX - 1; /* Which comes before 3, as the count wraps. */
     FAILS(cuStreamWriteValue64(writer, word + 4, 0, 0), INVALID_VALUE);
     OK(cuStreamWaitValue64(waiter, word, UINT64_C(5) << 32, CU_STREAM_WAIT_VALUE_EQ));
-    OK(launch(kernel("add"), 1, waiter, data, 1));
+    OK(launch(add, 1, waiter, data, 1));
     OK(cuStreamWaitValue32(writer, (CUdeviceptr)flag, 3, CU_STREAM_WAIT_VALUE_GEQ));
     OK(cuStreamWriteValue64(writer, word, UINT64_C(5) << 32, 0));
     FAILS(cuStreamQuery(writer), NOT_READY);

@@ -1,5 +1,4 @@
-// The smallest forms of what random kernels have found. A GPU confirms each through its seed in
-// random_kernels; the expected output here is no recording.
+// The smallest forms of what random kernels have found.
 #include <cstdio>
 
 // Rows of a narrow block use the same generic addresses, each thread in its own local memory.

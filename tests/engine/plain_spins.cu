@@ -1,5 +1,5 @@
 // Programs also wait with loads that are not volatile. The first block waits for the second, so one worker
-// ends only if it notices. The expected output is no recording.
+// ends only if it notices. An H100 hangs in withBarrier.
 #include "apart.h"
 
 __global__ void withFence(int *out, int) {

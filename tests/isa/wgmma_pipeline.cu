@@ -1,6 +1,6 @@
 // nvcc: -gencode=arch=compute_90a,code=compute_90a -lineinfo
 // env: SOFTWARP_HOST_TIME=off
-// A pipelined product, and the modelled rate of wgmma. No GPU made the expected output: the program holds the
+// A pipelined product, and the modelled rate of wgmma. The program holds the
 // first against a plain computation, and the second against the H100's data sheet. With an argument, it runs
 // only the first.
 #include <cstdio>

@@ -13,6 +13,14 @@ __global__ void held(volatile int *go) {
 __global__ void nothing() {}
 
 __global__ void never_loaded() {}
+
+template <int WORDS> __global__ void local(int *index) {
+    volatile int words[WORDS];
+    if (!index) return;
+    for (int i = 0; i < WORDS; i++) words[i] = i;
+    *index = words[*index];
+}
+
 __device__ int variable;
 static volatile int *go;
 static cudaStream_t busy;
@@ -109,11 +117,24 @@ int main() {
     MUST(cuMemCreate(&slab, 2 * MB, &prop, 0));
     MUST(cuMemMap(va, 2 * MB, 0, slab, 0));
     W(cuMemSetAccess(va, 2 * MB, &rw, 1));
-    MUST(cuMemUnmap(va, 2 * MB));
+    W(cuMemUnmap(va, 2 * MB));
     W(cuMemRelease(slab));
 
     W(cuCtxRecordEvent(ctx, e));
     W((cuEventRecord(e, busy), cuCtxWaitEvent(ctx, e)));
+    auto launch = [&](void (*kernel)(int *)) {
+        kernel<<<1, 1, 0, idle>>>(nullptr);
+        return cudaGetLastError();
+    };
+    MUST(launch(local<128>)); // So that compiling it does not pass for a wait.
+    W(launch(local<128>));
+    W(launch(local<1024>));
+    W(launch(local<1024>));
+    W(cudaDeviceSetLimit(cudaLimitStackSize, 4096));
+    W(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 16 * MB));
+    const char *no_variables = HEAD ".visible .entry k() { ret; }";
+    W(cuModuleLoadData(&mod, no_variables));
+    W(cuModuleUnload(mod));
     W(cudaStreamDestroy(idle));
     W(cudaCtxResetPersistingL2Cache());
 }

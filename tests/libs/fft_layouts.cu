@@ -1,6 +1,6 @@
 // nvcc: -lcufft
 // cuFFT against the definition: every kind of length, type and layout, in and out of place, and in a graph.
-// No GPU made the expected output: the program checks each result itself.
+// The program checks each result itself.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cufftXt.h>

@@ -40,7 +40,7 @@
     X(PEER, "peer", "copy engine 3")                                                            \
     X(HOST, "host", "host functions")
 
-/* Why an operation started no sooner. Those from STREAM to MEMORY are also the reasons for dependencies. */
+/* Why an operation started no sooner. Those from STREAM to LOADING are also the reasons for dependencies. */
 #define TIMELINE_REASONS(X)                                                             \
     X(HOST, "host", "the host had only then issued it")                                 \
     X(STREAM, "stream", "it follows earlier work in its stream")                        \
@@ -49,13 +49,14 @@
     X(GRAPH, "graph", "it follows other work of its graph")                             \
     X(SYNCHRONIZE, "synchronize", "the host waited for the device")                     \
     X(MEMORY, "memory", "it reuses memory that another stream frees")                   \
+    X(LOADING, "loading", "its first launch loads it, which follows all earlier work")  \
     X(QUEUE, "queue", "work of another stream was ahead of it in its hardware queue")   \
     X(ENGINE, "engine", "its engine was busy")                                          \
     X(SM_ROOM, "sm_room", "the SMs had no room for its blocks")                         \
     X(KERNEL_LIMIT, "kernel_limit", "the device was running as many kernels as it can") \
     X(QUEUE_FULL, "queue_full", "its hardware queue was full")
 
-/* Why a GPU's driver waits for running kernels, in a call that is there for something else. A row has the
+/* Why a GPU waits for all earlier work: in the first case the kernel does, and else its call. A row has the
  * kind of its finding, what waits, and how to avoid that. */
 #define HIDDEN_WAITS(X)                                                                              \
     X(FIRST_LAUNCH, "lazy_loading", "loading a kernel at its first launch",                          \

@@ -1,8 +1,10 @@
-/* Programs that run here and deadlock on a GPU, whose driver waits for running kernels in calls that load
- * code or enlarge local memory. */
+/* Deadlocks that a GPU would have by waiting for all earlier work, some of which waits for what comes later.
+ */
 #pragma once
 
-#include "device/runtime/observer.h"
+#include "device/runtime/task.h"
 
-/* Waits while a kernel spins, and reports one that nothing but the calling thread could release. */
-void hidden_waits_check(struct context *context, enum hidden_wait why);
+/* For the hook of that name. It waits until the work has ended or is stuck. */
+void hidden_waits_check(struct context *context, enum hidden_wait why, bool *is_in_vain);
+/* For a call's new task. If a GPU would load its kernel first, holds it back for as long. */
+void hidden_waits_check_launch(struct task *task);

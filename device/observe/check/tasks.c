@@ -81,6 +81,7 @@ static void created(struct task *task, const struct placement *placement) {
     unfinished_add_task();
     unfinished_host_functions += work->kind == WORK_HOST;
     finding_note_work();
+    if (placement->role == ROLE_CALL) hidden_waits_check_launch(task);
 }
 
 static void follows(struct task *task, const struct task *before) {

@@ -30,9 +30,13 @@ static bool unfolds(const struct task *task) {
 static void time_call(struct task *task, struct task_times *times, const struct placement *placement) {
     if (model_level() != MODEL_OFF) {
         timing_note_touches(task->context);
-        struct timing *timing = timing_create(placement->stream, &task->work, placement->count);
-        times->timing = timing_submit(following(timing, placement->before, placement->count), placement->mode,
-                                      unfolds(task));
+        bool loads = task->work.kind == WORK_KERNEL && task->work.kernel.loads;
+        struct timing *timing =
+            timing_create(placement->stream, &task->work,
+                          placement->count + (loads ? timing_count_tips(task->context) : 0));
+        following(timing, placement->before, placement->count);
+        if (loads) timing_follow_tips(timing, REASON_LOADING);
+        times->timing = timing_submit(timing, placement->mode, unfolds(task));
     }
     times->start_ns = clocks_host_submit();
 }
@@ -154,6 +158,10 @@ static void wait_ended(struct host_wait *wait) {
     watch_older_memory();
 }
 
+static void hidden_wait(struct context *context, enum hidden_wait why, bool *is_in_vain) {
+    if (!*is_in_vain) timing_wait_hidden(context, why);
+}
+
 /* What shares a region with others leaves its pages where they are. */
 static void memory_freed(const struct allocation *allocation) {
     const struct region *region = allocation->region;
@@ -173,7 +181,7 @@ void task_times_subscribe(void) {
                                  .wait_begun = wait_begun,
                                  .wait_ended = wait_ended,
                                  .submitted = feed_relieve,
-                                 .hidden_wait = timing_wait_hidden,
+                                 .hidden_wait = hidden_wait,
                                  .stopping = feed_settle_context,
                                  .memory_freed = memory_freed,
                                  .advising = feed_settle_all,

@@ -100,6 +100,25 @@ void timing_follow(struct timing *timing, struct timing *before, enum timeline_r
         (struct prerequisite){&timing_retain(before)->span, reason};
 }
 
+size_t timing_count_tips(const struct context *context) {
+    const struct context_times *owner = timing_context(context);
+    const struct timing *tip;
+    size_t count;
+    DL_COUNT2(owner ? owner->tips : NULL, tip, count, next_tip);
+    return count;
+}
+
+void timing_follow_tips(struct timing *timing, enum timeline_reason reason) {
+    if (!timing) return;
+    uint32_t known = timing->operation.dependency_count;
+    struct timing *tip;
+    DL_FOREACH2(timing->owner->tips, tip, next_tip) {
+        uint32_t i = 0;
+        while (i < known && timing->before[i].span != &tip->span) i++;
+        if (i == known) timing_follow(timing, tip, reason);
+    }
+}
+
 static void add_tip(struct timing *timing) {
     DL_APPEND2(timing->owner->tips, timing, prev_tip, next_tip);
     timing_retain(timing);
@@ -142,8 +161,6 @@ struct timing *timing_submit(struct timing *timing, enum submit_mode mode, bool 
     if (!timing) return NULL;
     bool blocks = mode == SUBMIT_BLOCKING;
     if (!(timing->operation.flags & OPERATION_NO_CALL)) take_host_time(timing);
-    if (!timing->owner->tips) timing->owner->may_run_kernels = false;
-    timing->owner->may_run_kernels |= unfolds || timing->operation.kind == OPERATION_KERNEL;
     cover_tips(timing);
     if (unfolds) {
         bool sole = timing->sole;
@@ -230,16 +247,11 @@ struct timing *timing_begin_wait(struct context *context, const struct stream *s
 }
 
 struct timing *timing_begin_drain(struct context *context, bool implied) {
-    struct context_times *owner = timing_context(context);
-    if (!owner) return NULL;
-    struct timing *tip;
-    size_t count;
-    DL_COUNT2(owner->tips, tip, count, next_tip);
-    struct timing *wait = timing_begin_wait(context, NULL, OPERATION_SYNCHRONIZE, count);
+    struct timing *wait = timing_begin_wait(context, NULL, OPERATION_SYNCHRONIZE, timing_count_tips(context));
     if (!wait) return NULL;
     wait->operation.flags = implied ? OPERATION_IMPLIED : 0;
-    DL_FOREACH2(owner->tips, tip, next_tip) timing_follow(wait, tip, REASON_SYNCHRONIZE);
-    owner->drained_serial = wait->serial;
+    timing_follow_tips(wait, REASON_SYNCHRONIZE);
+    wait->owner->drained_serial = wait->serial;
     return wait;
 }
 
@@ -267,10 +279,9 @@ void timing_end_wait(struct timing *wait) {
     timing_release(wait);
 }
 
-/* A GPU has only been seen to wait for kernels there, so copies alone hold nothing up. */
 void timing_wait_hidden(struct context *context, enum hidden_wait why) {
     const struct context_times *owner = timing_context(context);
-    if (!owner || !owner->tips || !owner->may_run_kernels) return;
+    if (!owner || !owner->tips) return;
     timing_note_touches(context);
     struct timing *wait = timing_begin_drain(context, true);
     if (wait) wait->operation.hidden_wait = why;

@@ -32,7 +32,6 @@ struct context_times {
     uint64_t drained_serial; /* The host has waited for all timings up to this one. */
     double latest_end_ns;    /* Of its finished tasks, by the clocks that kernels read. */
     uint64_t wall_end_ns;    /* Of its timings that have been fed; see wall.h. */
-    bool may_run_kernels;    /* One has been submitted since it last had no tips. */
     struct context_times *next;
 };
 
@@ -86,6 +85,9 @@ struct timing *timing_create(const struct stream *stream, const struct work *wor
 struct timing *timing_create_within(const struct timing *outer, struct context *context,
                                     const struct work *work, size_t capacity);
 void timing_follow(struct timing *timing, struct timing *before, enum timeline_reason reason);
+/* To follow these is to follow all of the context's work. */
+size_t timing_count_tips(const struct context *context);
+void timing_follow_tips(struct timing *timing, enum timeline_reason reason);
 
 /* These two queue a timing, and trade the caller's reference for one to the timing that its task must keep.
  * For work that unfolds that is a new one, which ends it, and which its nodes are `within`. */

@@ -11,6 +11,7 @@
 #include "device/abi/pages.h"
 #include "device/runtime/outside.h"
 #include "device/runtime/system.h"
+#include "device/runtime/wait.h"
 
 #define SLAB_FORMAT "swslab1"
 
@@ -232,7 +233,7 @@ static bool is_whole_mappings(uint64_t address, uint64_t bytes, bool allows_gaps
 }
 
 enum status virtual_unmap(uint64_t address, uint64_t bytes) {
-    system_drain();
+    wait_for_all_but_spinners();
     if (!is_whole_mappings(address, bytes, true)) return STATUS_INVALID_VALUE;
     for (uint64_t page = address; page < address + bytes; page += PAGE_BYTES) {
         struct allocation *allocation = memory_find(page);

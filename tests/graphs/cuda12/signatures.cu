@@ -1,5 +1,4 @@
-// The calls whose signatures CUDA 13 changed, in both of their forms in CUDA 12. The output is not a
-// recording.
+// The calls whose signatures CUDA 13 changed, in both of their forms in CUDA 12.
 #include <cuda_runtime.h>
 
 #include <cstdio>
