@@ -60,7 +60,7 @@ cudaError_t instance_modules(const struct library *library, struct context *cont
     }
     bool comes_now = library->handle.context || !system_loads_eagerly();
     if (comes_now && !module_is_loaded(module, context->modules))
-        TRY(instance_wait(library, context, HIDDEN_LOAD));
+        TRY(instance_wait(library, context, library->loaded ? HIDDEN_LOAD : HIDDEN_FIRST_USE));
     if (!context->modules) {
         const struct profile *profile = system_profile();
         context->modules = module_context_create(

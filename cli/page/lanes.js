@@ -119,8 +119,11 @@ function sortIntoLanes() {
             if (critical) path.push(slice);
         }
         if (operation.return_ns > operation.call_ns) {
-            const waits = heldHost(operation),
-                  critical = Boolean(operation.critical & CRITICAL_CALL) && !waits;
+            const isFirstTouch = operation.kind === "migration" && operation.engine === null;
+            const waits = heldHost(operation) && !isFirstTouch,
+                  critical =
+                      Boolean(isFirstTouch ? operation.critical : operation.critical & CRITICAL_CALL) &&
+                      !waits;
             const label =
                       operation.kind === "migration" ? titleOf(operation) : run.sites[operation.site].call,
                   colour = waits ? "wait" : "call";

@@ -17,6 +17,7 @@ function setTheme(isDark) {
 function showSchedule(hasHost) {
     byId("with-host").setAttribute("aria-pressed", String(hasHost));
     byId("without-host").setAttribute("aria-pressed", String(!hasHost));
+    byId("ranges-note").hidden = hasHost || !run.with_host;
     useSchedule(hasHost);
     showOverview();
     showTimeline();

@@ -85,6 +85,7 @@ test_hidden_waits() {
         profile "$application" waits "${pair%:*}"
         expect_json out.json "(.summary.makespan_ns - $early) as \$lost | [.findings[] | select(.kind != \"small_grid\") |
             [.kind, (.saving_ns / \$lost - 1 | fabs) < 0.05]]" "[[\"${pair#*:}\",true]]"
+        expect_json out.json '[.calls[] | select(.total_ns > .count * (.most_ns // 0) + 1)]' '[]'
     done
     CUDA_MODULE_LOADING=EAGER profile "$application" waits launch
     expect_json out.json '[.findings[] | select(.kind == "lazy_loading")]' '[]'

@@ -90,6 +90,7 @@ const cases = {
         await page.click("#calls th:nth-child(1) button");
         assert.match(await page.text("#calls tbody tr"), /^cudaDeviceSynchronize\s+4\s/);
         await page.click("#with-host");
+        assert.match(await page.text("#contents"), /^Timeline\s+Findings\s+Kernels[^]*API calls$/);
         assert.strictEqual((await shown())[0], span);
     },
 

@@ -58,14 +58,14 @@
 
 /* Why a GPU waits for all earlier work: in the first case the kernel does, and else its call. A row has the
  * kind of its finding, what waits, and how to avoid that. */
-#define HIDDEN_WAITS(X)                                                                              \
-    X(FIRST_LAUNCH, "lazy_loading", "loading a kernel at its first launch",                          \
-      "Load it before other work starts, with cudaFuncGetAttributes or CUDA_MODULE_LOADING=EAGER.")  \
-    X(LOAD, "module_loading", "loading a module",                                                    \
-      "Load it before other work starts. CUDA_MODULE_LOADING=EAGER does that for the program's own " \
-      "kernels.")                                                                                    \
-    X(UNLOAD, "module_unloading", "unloading a module", "Unload it after the last work is issued.")  \
-    X(STACK, "local_memory_growth", "enlarging the threads' local memory",                           \
+#define HIDDEN_WAITS(X)                                                                             \
+    X(FIRST_LAUNCH, "lazy_loading", "loading a kernel at its first launch",                         \
+      "Load it before other work starts, with cudaFuncGetAttributes or CUDA_MODULE_LOADING=EAGER.") \
+    X(FIRST_USE, "module_loading", "loading the program's own device code at its first use",        \
+      "Load it before other work starts, with cudaFuncGetAttributes or CUDA_MODULE_LOADING=EAGER.") \
+    X(LOAD, "module_loading", "loading a module", "Load it before other work starts.")              \
+    X(UNLOAD, "module_unloading", "unloading a module", "Unload it after the last work is issued.") \
+    X(STACK, "local_memory_growth", "enlarging the threads' local memory",                          \
       "Set cudaLimitStackSize to the largest need before other work starts.")
 
 #define X(name, ...) HIDDEN_##name,

@@ -110,10 +110,19 @@ static bool feed(struct timing *timing) {
     return !reader || report(timing, &timed);
 }
 
-static struct timing *find_unfed_dependency(const struct timing *timing) {
-    for (uint32_t i = 0; i < timing->operation.dependency_count; i++) {
+/* A kernel does not really wait for its loading, so for that it is not put behind work that has left the
+ * queue. */
+static struct timing *find_unfed_dependency(struct timing *timing) {
+    uint32_t *count = &timing->operation.dependency_count;
+    for (uint32_t i = 0; i < *count;) {
         struct timing *before = timing_of(timing->before[i].span);
-        if (before->state != TIMING_FED) return before;
+        if (before->state == TIMING_FED) {
+            i++;
+            continue;
+        }
+        if (timing->before[i].reason != REASON_LOADING) return before;
+        timing->before[i] = timing->before[--*count];
+        timing_release(before);
     }
     return NULL;
 }

@@ -30,7 +30,8 @@ static bool unfolds(const struct task *task) {
 static void time_call(struct task *task, struct task_times *times, const struct placement *placement) {
     if (model_level() != MODEL_OFF) {
         timing_note_touches(task->context);
-        bool loads = task->work.kind == WORK_KERNEL && task->work.kernel.loads;
+        bool loads = task->work.kind == WORK_KERNEL && task->work.kernel.loads &&
+                     timing_holds_up(task->context, HIDDEN_FIRST_LAUNCH);
         struct timing *timing =
             timing_create(placement->stream, &task->work,
                           placement->count + (loads ? timing_count_tips(task->context) : 0));

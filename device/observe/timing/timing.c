@@ -125,11 +125,13 @@ static void add_tip(struct timing *timing) {
     tip_count++;
 }
 
-/* To wait for a device is to wait for its tips, so only work of the same context can stand for one. */
+/* To wait for a device is to wait for its tips, so only work of the same context can stand for one, and only
+ * if its task really follows it. */
 static void cover_tips(struct timing *timing) {
     for (uint32_t i = 0; i < timing->operation.dependency_count; i++) {
         struct timing *tip = timing_of(timing->before[i].span);
-        if (!tip->prev_tip || tip->owner != timing->owner) continue;
+        if (!tip->prev_tip || tip->owner != timing->owner || timing->before[i].reason == REASON_LOADING)
+            continue;
         DL_DELETE2(tip->owner->tips, tip, prev_tip, next_tip);
         tip->prev_tip = NULL;
         tip->references--; /* The dependency has another. */
@@ -161,6 +163,8 @@ struct timing *timing_submit(struct timing *timing, enum submit_mode mode, bool 
     if (!timing) return NULL;
     bool blocks = mode == SUBMIT_BLOCKING;
     if (!(timing->operation.flags & OPERATION_NO_CALL)) take_host_time(timing);
+    if (!timing->owner->tips) timing->owner->may_run_kernels = false;
+    timing->owner->may_run_kernels |= unfolds || timing->operation.kind == OPERATION_KERNEL;
     cover_tips(timing);
     if (unfolds) {
         bool sole = timing->sole;
@@ -279,9 +283,13 @@ void timing_end_wait(struct timing *wait) {
     timing_release(wait);
 }
 
-void timing_wait_hidden(struct context *context, enum hidden_wait why) {
+bool timing_holds_up(const struct context *context, enum hidden_wait why) {
     const struct context_times *owner = timing_context(context);
-    if (!owner || !owner->tips) return;
+    return owner && owner->tips && (owner->may_run_kernels || why == HIDDEN_LOAD || why == HIDDEN_UNLOAD);
+}
+
+void timing_wait_hidden(struct context *context, enum hidden_wait why) {
+    if (!timing_holds_up(context, why)) return;
     timing_note_touches(context);
     struct timing *wait = timing_begin_drain(context, true);
     if (wait) wait->operation.hidden_wait = why;

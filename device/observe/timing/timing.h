@@ -32,6 +32,7 @@ struct context_times {
     uint64_t drained_serial; /* The host has waited for all timings up to this one. */
     double latest_end_ns;    /* Of its finished tasks, by the clocks that kernels read. */
     uint64_t wall_end_ns;    /* Of its timings that have been fed; see wall.h. */
+    bool may_run_kernels;    /* One has been submitted since it last had no tips. */
     struct context_times *next;
 };
 
@@ -112,5 +113,7 @@ struct timing *timing_begin_wait(struct context *context, const struct stream *s
                                  enum operation_kind kind, size_t capacity);
 struct timing *timing_begin_drain(struct context *context, bool implied);
 void timing_end_wait(struct timing *wait);
+/* Whether the context has work for which a GPU has been seen to wait there. */
+bool timing_holds_up(const struct context *context, enum hidden_wait why);
 /* A wait that need not really happen. It does wait, as feed_settle does. */
 void timing_wait_hidden(struct context *context, enum hidden_wait why);
