@@ -139,6 +139,7 @@ struct abi_warp {
     uint32_t members[ABI_LANES]; /* For lanes parked by WAIT_LANES: whom each waits for, */
     union abi_plane offered;     /* and the value that it offers them. */
     uint64_t trails[ABI_TRAILS]; /* See loader/llvm/prefetch.c. */
+    int64_t clock_gap;           /* Between the two sides of the test of a loop that waits for the clock. */
     struct abi_source source;    /* Of its latest service, call or barrier. */
 };
 

@@ -2,7 +2,8 @@
  * the latest of their clocks at a barrier.
  *
  * In a loop that only waits for the clock, each read skips further ahead, but never ahead of real time: the
- * rest of the program may count on the kernel lasting as long as on a GPU. A loop that also polls memory is
+ * rest of the program may count on the kernel lasting as long as on a GPU. If the two sides of the loop's
+ * test draw nearer cycle for cycle, the clock leaps to where they meet. A loop that also polls memory is
  * waiting for something that takes real time here, with a timeout; so there the clock follows real time. */
 #include <sys/param.h>
 
@@ -12,7 +13,8 @@
 
 enum {
     TURN_CYCLES = 32,
-    SKIPPED_SHARE = 1024, /* Of the wait so far, which is how far a wait can overshoot. */
+    SKIPPED_SHARE = 1024,          /* Of the wait so far, which is how far a wait can overshoot. */
+    LONGEST_LEAP_CYCLES = 1 << 16, /* Towards a deadline. Other warps get their turns in between. */
     SHORTEST_NAP_NS = 100000,
     LONGEST_SLEEP_NS = 1000000, /* Of nanosleep. */
 };
@@ -44,8 +46,14 @@ static uint64_t billed_cycles(const struct warp *warp) {
 static void skip_ahead(struct warp *warp, uint64_t run) {
     struct warp_clock *clock = &warp->clock;
     struct grid *grid = warp->block->team->grid;
-    if (run != clock->wait_began_at) clock->waited_cycles = 0;
-    uint64_t step = MAX(clock->waited_cycles / SKIPPED_SHARE, TURN_CYCLES);
+    if (run != clock->wait_began_at) clock->waited_cycles = (uint64_t)(warp->abi.clock_gap = 0);
+    uint64_t step = MAX(clock->waited_cycles / SKIPPED_SHARE, TURN_CYCLES),
+             gap = (uint64_t)warp->abi.clock_gap;
+    gap = MIN(gap, -gap);
+    if (gap && clock->gap == gap + clock->step)
+        step = MIN(roundup(gap, TURN_CYCLES), MAX(step, LONGEST_LEAP_CYCLES));
+    clock->gap = gap;
+    clock->step = step;
     clock->waited_cycles += step;
     clock->idle_cycles += step;
     uint64_t due_ns = grid->started_ns + to_ns(grid, clock->idle_cycles);

@@ -110,6 +110,45 @@ void *service_copy(struct abi_warp *warp, uint32_t mask, union abi_plane *planes
     return NULL;
 }
 
+/* Returns whether the lanes of a row are neighbours whose bytes lie in one page, and so are copied. */
+INLINE bool copy_row(const struct abi_block *block, uint32_t lanes, uint32_t to, uint64_t from,
+                     uint32_t bytes) {
+    uint32_t first = (uint32_t)__builtin_ctz(lanes), length = (uint32_t)__builtin_popcount(lanes) * bytes;
+    to += first * bytes - block->shared_base, from += first * bytes, lanes >>= first;
+    const char *source = pages_translate(block->pages, from);
+    if (!source || (lanes & (lanes + 1)) || ((to | from) & (bytes - 1)) ||
+        from % PAGE_BYTES + length > PAGE_BYTES || (uint64_t)to + length > block->shared_bytes)
+        return false;
+    char *target = block->shared + to;
+    uint32_t done = 0;
+    for (; done + RUN_BYTES <= length; done += RUN_BYTES) {
+        __builtin_prefetch(source + length + done, 0, INTO_L2); /* See copy_runs. */
+        for (uint32_t at = done; at < done + RUN_BYTES; at += sizeof(words))
+            *(unaligned_words *)(target + at) = *(const unaligned_words *)(source + at);
+    }
+    if (done < length) memcpy(target + done, source + done, length - done);
+    return true;
+}
+
+/* Whole copies whose addresses count up along each row. The first plane is an abi_rows for the sources, and
+ * the second has each row's shared address. */
+void *service_copy_rows(struct abi_warp *warp, uint32_t mask, union abi_plane *planes, uint64_t detail) {
+    const struct abi_rows *rows = (const struct abi_rows *)planes;
+    const uint32_t bytes = (union abi_access){detail}.element_bytes,
+                   width = (union abi_access){detail}.row_lanes;
+    for (uint32_t row = 0, first = 0; first < ABI_LANES; row++, first += width) {
+        uint32_t lanes = mask >> first & ABI_ALL_LANES >> (ABI_LANES - width), to = planes[1].u32[row];
+        if (!lanes ||
+            (rows->rooms[row] >= width - 1 && copy_row(warp->block, lanes, to, rows->bases[row], bytes)))
+            continue;
+        FOR_EACH_LANE (lanes, n)
+            copy_lane_slowly(warp, first + n, to + n * bytes,
+                             rows->bases[row] + n * bytes + (n > rows->rooms[row] ? rows->jump : 0), bytes,
+                             bytes);
+    }
+    return NULL;
+}
+
 char *copies_locate(struct abi_warp *warp, uint32_t lane, enum space space, uint64_t address, uint32_t *bytes,
                     bool stores) {
     char *host = access_locate(warp, lane, space, address, BULK_UNIT, stores);

@@ -55,6 +55,7 @@ struct warp_clock {
     uint64_t polled_cycles; /* Real time in polling loops, which is not billed. */
     uint64_t wait_began_at; /* The cycles that it had run when the present wait began. */
     uint64_t waited_cycles, polled_ns;
+    uint64_t step, gap; /* The latest skip, and the size of abi_warp.clock_gap before it. */
 };
 
 struct warp {

@@ -174,13 +174,13 @@ void *service_surface(struct abi_warp *warp, uint32_t mask, union abi_plane *pla
     return NULL;
 }
 
-static uint64_t texel_index(const struct texture *texture, union texel_query query, unsigned axis,
-                            const union abi_plane *coordinates, uint32_t lane) {
-    float size = (float)texture->levels[0].size[axis], at = (float)coordinates->s32[lane];
+VECTOR_INLINE ints texel_indices(const struct texture *texture, union texel_query query, unsigned axis,
+                                 ints coordinates) {
+    float size = (float)texture->levels[0].size[axis];
+    floats at = query.by_floats ? (floats)coordinates : vector_to_floats(coordinates);
     if (query.by_bytes && !axis) at /= (float)texel_bytes(texture->format);
-    if (query.by_floats) at = coordinates->f32[lane];
-    if (query.by_floats && texture->sampler.normalized) at = (at - floorf(at)) * size;
-    return at > 0 && size > 0 ? (uint64_t)MIN(at, size - 1) : 0;
+    if (query.by_floats && texture->sampler.normalized) at = (at - vector_round_down(at)) * size;
+    return vector_truncate(vector_limit(at, MAX(size - 1, 0))) & (at > 0);
 }
 
 /* For the model, after a fetch: replaces each lane's object by the address of its nearest texel in the finest
@@ -192,16 +192,30 @@ void *service_locate_texels(struct abi_warp *warp, uint32_t mask, union abi_plan
             take_group(warp, &mask, planes, query.of_surface ? OBJECT_SURFACE : OBJECT_TEXTURE);
         const struct texture *texture = group.texture;
         const struct texture_level *level = texture->levels;
-        FOR_EACH_LANE (group.lanes, lane) {
-            uint64_t at[3] = {0};
-            for (unsigned axis = 0; axis < query.coordinates; axis++)
-                at[axis] = texel_index(texture, query, axis, &planes[PLANE_COORDINATES + axis], lane);
+        const int size_shift = __builtin_ctz(texel_bytes(texture->format));
+        for (uint32_t first = 0; first < ABI_LANES; first += VECTOR_LANES) {
+            ints at[3] = {{0}}, own = vector_mask(group.lanes >> first);
+#pragma GCC unroll 3
+            for (unsigned axis = 0; axis < 3; axis++)
+                if (axis < query.coordinates)
+                    at[axis] = texel_indices(texture, query, axis,
+                                             *(ints *)&planes[PLANE_COORDINATES + axis].s32[first]);
             if (query.layered)
-                at[2] = MIN(planes[PLANE_LAYER].u32[lane], (uint32_t)MAX(level->size[2], 1) - 1);
-            uint64_t x = at[0] * texel_bytes(texture->format), row = at[1] % TILE_ROWS;
+                at[2] = (ints)vector_min_words(*(words *)&planes[PLANE_LAYER].u32[first],
+                                               (words)vector_all(MAX(level->size[2], 1) - 1));
+            words x = (words)at[0] << size_shift, row = (words)at[1] % TILE_ROWS;
             if (query.coordinates > 1) x = (x / TILE_BYTES * TILE_ROWS + row) * TILE_BYTES + x % TILE_BYTES;
-            uint64_t offset = at[2] * level->slice_bytes + (at[1] - row) * level->row_bytes + x;
-            planes[PLANE_OBJECT].u64[lane] = (texture->address + offset) & -(uint64_t)sizeof(uint32_t);
+#pragma GCC unroll 2
+            for (int half = 0; half < 2; half++) {
+                longs *addresses = (longs *)&planes[PLANE_OBJECT].u64[first] + half,
+                      lanes = vector_to_longs(own, half);
+                longs found = (vector_to_longs((ints)x, half) & UINT32_MAX) + (int64_t)texture->address +
+                              vector_multiply_low_words(vector_to_longs(at[1] - (ints)row, half),
+                                                        (longs){0} + (int64_t)level->row_bytes);
+                if (query.layered || query.coordinates > 2)
+                    found += vector_to_longs(at[2], half) * (int64_t)level->slice_bytes;
+                *addresses = (found & -(int64_t)sizeof(uint32_t) & lanes) | (*addresses & ~lanes);
+            }
         }
     }
     return NULL;

@@ -97,6 +97,8 @@ void access_prefetch(struct emitter *e, const struct access *access, const value
 void access_prefetch_in_strip(struct emitter *e, void (*each)(struct emitter *e, bool into_l1));
 void access_prefetch_along(const struct emitter *e, const struct access *access, const value *pointers,
                            bool into_l1);
+/* For an access whose shape varies. */
+void access_prefetch_indexed(struct emitter *e, const struct access *access);
 
 /* local.c. For a uniform address. */
 void access_local(struct emitter *e, const struct access *access);

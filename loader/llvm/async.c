@@ -77,10 +77,39 @@ void emit_pending_count(struct emitter *e) {
     emit_result(e, 0, emit_get_plane(e, 0, t_int(64)));
 }
 
+static bool counts_up(const struct emitter *e, unsigned n, uint64_t bytes) {
+    struct shape shape = emit_source_shape(e, n);
+    return !shape_varies(shape) && (uint64_t)shape.stride == bytes;
+}
+
+static void copy_by_rows(struct emitter *e, uint64_t bytes) {
+    const struct ir_operand *sources = e->instruction->sources;
+    value from = emit_plane(e, 0), to = emit_plane(e, 1);
+    for (unsigned row = 0; row < e->rows; row++) {
+        v_store(v_add_n(emit_source_base(e, 1, row, TYPE_U64), (uint64_t)sources[1].offset),
+                v_offset_n(V_FIELD(from, struct abi_rows, bases), 8 * (int64_t)row), 8);
+        v_store(emit_source_room(e, 1, row),
+                v_offset_n(V_FIELD(from, struct abi_rows, rooms), 4 * (int64_t)row), 4);
+        v_store(v_add_n(emit_source_base(e, 0, row, TYPE_U32), (uint64_t)sources[0].offset),
+                v_offset_n(to, 4 * (int64_t)row), 4);
+    }
+    uint64_t jump = emit_source_shape(e, 1).jump;
+    if (jump) v_store(v_i64(jump), V_FIELD(from, struct abi_rows, jump), 8);
+    emit_service(
+        e, "service_copy_rows",
+        (union abi_access){.element_bytes = (uint8_t)bytes, .row_lanes = (uint8_t)e->row_lanes}.bits);
+}
+
 void emit_copy(struct emitter *e) {
     const struct ir_instruction *instruction = e->instruction;
     uint64_t bytes = instruction->sources[2].value;
     bool fills = instruction->source_count > 3U + e->instruction->has_policy;
+    bool is_whole = !fills || (instruction->sources[3].kind == OPERAND_CONSTANT &&
+                               instruction->sources[3].value == bytes);
+    if (is_whole && counts_up(e, 0, bytes) && counts_up(e, 1, bytes)) {
+        copy_by_rows(e, bytes);
+        return;
+    }
     emit_put_plane(e, 0, v_zext(emit_address(e, 0, SPACE_SHARED), 32));
     emit_put_plane(e, 1, emit_address(e, 1, SPACE_GLOBAL));
     emit_put_plane(e, 2, emit_source_as(e, fills ? 3 : 2, TYPE_U32));

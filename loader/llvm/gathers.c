@@ -179,7 +179,7 @@ static value load_or_gather(struct emitter *e, const struct access *access, stru
 
 /* A CPU that gathers fast scatters fast too. */
 bool access_scatter(struct emitter *e, const struct access *access) {
-    if (!build_level->scatter_32 || !access->stores || access->ordered || access->space != SPACE_SHARED ||
+    if (!build_level->scatter_32 || !access->stores || access->space != SPACE_SHARED ||
         access->elements > 1 || access->bytes != WORD_BYTES || !emit_take_shortcut(e))
         return false;
     struct places places = access_places(e, access);
@@ -192,6 +192,14 @@ bool access_scatter(struct emitter *e, const struct access *access) {
     build_jump(after);
     build_at(scattering);
     value words = v_as_int(v_spread(access->values[0]));
+    if (e->rows == 1) {
+        LLVMBasicBlockRef storing = build_block("consecutive"), apart = build_block("apart");
+        build_branch(are_consecutive(e, places), storing, apart);
+        build_at(storing);
+        v_store(words, v_offset(places.host, v_mul_n(v_extract(places.offsets, v_i32(0)), places.scale)), 1);
+        build_jump(after);
+        build_at(apart);
+    }
     for (unsigned first = 0, width = build_level->vector_bits / 32; first < ABI_LANES; first += width)
         V_CALL(build_level->scatter_32, LLVMVoidType(), places.host,
                v_slice(v_from_mask(e->mask), first, 1, width), v_slice(places.offsets, first, 1, width),
@@ -202,7 +210,8 @@ bool access_scatter(struct emitter *e, const struct access *access) {
 }
 
 static bool suits(const struct access *access) {
-    if (access->stores || access->ordered || access->elements > 1 || access->bytes > 8) return false;
+    if (access->stores || access->elements > 1 || access->bytes > 8) return false;
+    if (access->ordered) return access->space == SPACE_SHARED; /* No other worker touches that. */
     if (access->space == SPACE_GENERIC) return shape_varies(access->shape);
     return access->space != SPACE_CLUSTER && access->space != SPACE_LOCAL;
 }

@@ -82,6 +82,7 @@ static void keep_order(const struct emitter *e, const struct access *access, enu
 
 void emit_memory(struct emitter *e) {
     struct access access = access_describe(e);
+    access_prefetch_indexed(e, &access);
     if (access_in_bundle(e, &access)) return;
     keep_order(e, &access, DOT_RELEASE);
     if (access.space == SPACE_LOCAL && shape_is_uniform(access.shape))

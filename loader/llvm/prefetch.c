@@ -4,9 +4,10 @@
  * where such an access was in the block before. A strip goes along rows, so it simply looks ahead.
  *
  * A loop that strides over the grid takes long steps too, so there an access looks some turns ahead. */
+#include "device/abi/pages.h"
 #include "loader/llvm/access.h"
 
-enum { BLOCKS_AHEAD = 2, TURNS_AHEAD = 8, LINE_BYTES = 64 };
+enum { BLOCKS_AHEAD = 2, TURNS_AHEAD = 8, LINE_BYTES = 64, LARGEST_ELEMENT_BYTES = 32 };
 enum locality { INTO_L2 = 2, INTO_L1 = 3 };
 
 static void prefetch(const struct emitter *e, const struct access *access, const value *pointers, value ahead,
@@ -44,21 +45,46 @@ void access_prefetch_in_strip(struct emitter *e, void (*each)(struct emitter *, 
     in_strip(e, each, NULL, NULL);
 }
 
-static value by_trail(struct emitter *e, value pointer) {
+static value by_trail(struct emitter *e, value here) {
     value trail = v_offset_n(V_FIELD(e->warp, struct abi_warp, trails), 8 * (int64_t)e->trails++);
-    value here = LLVMBuildPtrToInt(builder, pointer, t_int(64), "");
     value ahead =
         v_mul_n(v_sub(here, v_load(t_int(64), trail, 8)), e->block->in_loop ? TURNS_AHEAD : BLOCKS_AHEAD);
     v_store(here, trail, 8);
     return ahead;
 }
 
+static bool may_prefetch(const struct emitter *e, const struct access *access) {
+    return access->space == SPACE_GLOBAL && e->function->symbol->is_kernel && e->trails < ABI_TRAILS &&
+           !build_is_bytecode() && (!e->block->in_loop || e->knows_grid);
+}
+
 void access_prefetch(struct emitter *e, const struct access *access, const value *pointers) {
-    if (access->space != SPACE_GLOBAL || !access->shape.stride || !e->function->symbol->is_kernel ||
-        e->trails == ABI_TRAILS || build_is_bytecode() || (e->block->in_loop && !e->knows_grid))
-        return;
+    if (!may_prefetch(e, access) || !access->shape.stride) return;
     if (e->runs_strips)
         in_strip(e, NULL, access, pointers);
     else
-        prefetch(e, access, pointers, by_trail(e, pointers[0]), INTO_L2);
+        prefetch(e, access, pointers, by_trail(e, LLVMBuildPtrToInt(builder, pointers[0], t_int(64), "")),
+                 INTO_L2);
+}
+
+/* nvcc unrolls a loop over the grid by first running each lane's odd turns. After that the indices are no
+ * longer sure to count up, though in nearly all warps they do. */
+void access_prefetch_indexed(struct emitter *e, const struct access *access) {
+    struct indexing form;
+    if (!may_prefetch(e, access) || !e->block->in_loop || e->block->stays_rolled || e->rows > 1 ||
+        !shape_varies(access->shape) || !access_find_indexing(e, access, &form) ||
+        form.scale > LARGEST_ELEMENT_BYTES || (uint64_t)e->instruction->sources[0].offset % form.scale)
+        return;
+    value first = v_extract(form.indices, v_i32(0)), last = v_extract(form.indices, v_i32(ABI_LANES - 1));
+    LLVMBasicBlockRef counting = build_block("counting_up"), after = build_block("prefetched");
+    build_branch(v_icmp_n(LLVMIntEQ, v_sub(last, first), ABI_LANES - 1), counting, after);
+    build_at(counting);
+    value here = v_add(form.base, v_mul_n(v_resize(first, 64, form.is_signed), form.scale));
+    value later = v_add(here, by_trail(e, here));
+    value entry = v_shl_n(v_and_n(v_lshr_n(later, PAGE_SHIFT), PAGE_COUNT - 1), 3);
+    value page = v_load_fixed(t_pointer(), v_offset(EMIT_BLOCK_FIELD(e, t_pointer(), pages), entry));
+    prefetch(e, &(struct access){.rows = 1, .shape.stride = (int64_t)form.scale}, &page,
+             v_and_n(later, PAGE_BYTES - 1), INTO_L2);
+    build_jump(after);
+    build_at(after);
 }

@@ -126,6 +126,17 @@ static void fill_whole(struct emitter *e, const struct noted_access *noted) {
         call_if(e, v_icmp_n(LLVMIntUGE, v_sub_n(address, ABI_SHARED_WINDOW), ABI_WINDOW_BYTES));
 }
 
+/* Tells the clock how far the loop's test still is from its deadline. */
+static void tell_gap(struct emitter *e) {
+    const struct ir_instruction *test = e->instruction, *branch = ir_terminator(e->block);
+    if (test->op != OP_SETP || test->source_count != 2 || !type_is_integer(test->types[0]) ||
+        test != sole_definition(e->function,
+                                &(struct ir_operand){OPERAND_REGISTER, .index = branch->sources->index}))
+        return;
+    value gap = v_sub(emit_source(e, 0), emit_source(e, 1));
+    if (!v_is_vector(gap)) v_store(v_resize(gap, 64, true), V_FIELD(e->warp, struct abi_warp, clock_gap), 8);
+}
+
 void emit_probe_accesses(struct emitter *e) {
     const struct ir_instruction *instruction = e->instruction;
     for (unsigned i = 0; i < instruction->note->access_count; i++) {
@@ -150,6 +161,7 @@ void emit_probe_accesses(struct emitter *e) {
 
 void emit_probe_instruction(struct emitter *e) {
     if (!e->has_probed) emit_probe_accesses(e);
+    if (e->block->note->has_deadline) tell_gap(e);
     if (e->instruction->op == OP_NANOSLEEP && !e->block->note->leg.awaits)
         emit_service_on(e, "service_sleep", e->mask, e->planes, first_of(e, emit_source_as(e, 0, TYPE_U32)));
 }

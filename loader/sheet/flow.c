@@ -124,7 +124,12 @@ static void mark_waiting(const struct ir_function *function, const struct ir_blo
     sheet->balances |= habits.draws;
     if (habits.works) return;
     sheet->awaits = true;
+    unsigned branches = 0;
+    for (uint32_t at = latch->loop_head->index; at <= latch->index; at++)
+        branches += function->blocks[at]->successor_count > 1;
     for (uint32_t at = latch->loop_head->index; at <= latch->index; at++) {
+        function->blocks[at]->note->has_deadline =
+            !habits.reads_memory && branches == 1 && function->blocks[at]->successor_count > 1;
         function->blocks[at]->note->leg.awaits = true;
         function->blocks[at]->note->only_clock = !habits.reads_memory;
     }

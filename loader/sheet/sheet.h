@@ -32,7 +32,8 @@ struct block_note {
     uint32_t number; /* Among the kernel's legs. */
     uint32_t predecessors, slot_bytes;
     bool in_loop;
-    bool only_clock; /* It awaits nothing but time. */
+    bool only_clock;   /* It awaits nothing but time, */
+    bool has_deadline; /* and its branch is the only one in the loop. */
 };
 
 /* Returns the sheet, which has `bytes` bytes. */

@@ -18,8 +18,9 @@ struct job {
     struct texel_format format;
     union texture_detail operation;
     union abi_plane *planes;
-    bool is_plain;  /* It has one level, and 32-bit offsets reach all of it. */
-    uint32_t first; /* Of the vector of lanes in hand. */
+    bool is_plain;     /* It has one level, and 32-bit offsets reach all of it. */
+    bool is_one_float; /* And a texel is that, or an integer of its size. */
+    uint32_t first;    /* Of the vector of lanes in hand. */
     uint32_t strays;
 };
 
@@ -146,7 +147,7 @@ VECTOR_INLINE ints modulo(ints index, int32_t size) {
 
 VECTOR_INLINE ints address(enum address_mode mode, ints index, int32_t size, ints *inside) {
     if (mode == ADDRESS_CLAMP) return vector_clamp(index, size);
-    if (mode == ADDRESS_WRAP) return modulo(index, size);
+    if (mode == ADDRESS_WRAP) return vector_bits(~vector_within(index, size)) ? modulo(index, size) : index;
     if (mode == ADDRESS_MIRROR) {
         index = modulo(index, 2 * size);
         return vector_min(index, 2 * size - 1 - index);
@@ -303,10 +304,23 @@ VECTOR_INLINE ints choose_levels(const struct job *job) {
     return levels;
 }
 
+/* Filtering a plain texture of f32 at the centres of texels only flushes them. Returns whether that was all.
+ */
+VECTOR_INLINE bool sample_centres(struct job *job, const struct request *request, ints lanes) {
+    const struct texture_level *level = job->texture->levels;
+    struct span x = span_along(job, level, request, 0, lanes), y = span_along(job, level, request, 1, lanes);
+    if (vector_bits(x.touched[1] | y.touched[1])) return false;
+    ints texels = load(job, level, &(struct tap){x.at[0], y.at[0], .inside = x.inside[0] & y.inside[0]}, 0);
+    texels &= ((texels & (FLOAT_SPECIAL << FLOAT_FRACTION_BITS)) != 0) | INT32_MIN;
+    give(job, 0, lanes, vector_blend(vector_is_nan(texels), vector_all(INT32_MAX), texels));
+    return true;
+}
+
 VECTOR_INLINE void sample(struct job *job, ints lanes) {
     const struct texture *texture = job->texture;
     bool blends = texture->sampler.filters || (!job->is_plain && texture->sampler.filters_levels);
     struct request request = read_request(job);
+    if (job->is_one_float && blends && sample_centres(job, &request, lanes)) return;
     ints levels = choose_levels(job);
     struct filter_sum sums[4];
     for (unsigned channel = 0; channel < job->format.channels; channel++)
@@ -414,6 +428,7 @@ VECTOR_INLINE uint32_t run_plain(struct job job, uint32_t lanes, enum geometry g
         return run(job, lanes);
     job.format = (struct texel_format){TEXEL_FLOAT, 1, 4}; /* Integers of this size are never filtered. */
     job.operation.wanted = 1;
+    job.is_one_float = true;
     return run(job, lanes);
 }
 
@@ -432,7 +447,7 @@ uint32_t sample_warp(const struct texture *texture, const char *memory, union te
             for (unsigned n = 0; n < 4 && lanes >> lane & 1; n++) planes[PLANE_VALUES + n].u32[lane] = 0;
         return 0;
     }
-    struct job job = {texture, memory, texture->format, operation, planes, false, 0, 0};
+    struct job job = {texture, memory, texture->format, operation, planes, false, false, 0, 0};
     if (texture->is_mipmapped || needs_care(texture) || operation.level_source != LEVEL_BASE ||
         operation.gathered || operation.has_offsets || operation.gives_halves)
         return run_any(&job, lanes);
