@@ -104,6 +104,7 @@ struct ir_instruction {
     uint32_t result_count, source_count;
     uint64_t detail; /* See ops.def. */
     struct ir_call *call;
+    bool recurses;           /* Analysis: the call may lead back to its own function. */
     struct shape shape;      /* Analysis: of its results. */
     struct sheet_note *note; /* In measured code; see loader/sheet/. */
     /* In checked code. loader/passes/choices.c explains `is_tentative` and `carries`. */
@@ -115,13 +116,16 @@ struct ir_instruction {
     struct ir_instruction *prev, *next;
 };
 
-/* The instruction's sources are the function, then the arguments; its results are the return values. */
+/* The instruction's sources are the function, then the arguments; its results are the return values.
+ * Calls through pointers share one of these if they pass and take the same. */
 struct ir_call {
+    uint32_t index;               /* Among the kernel's. */
     struct ir_function **callees; /* All that it may reach. */
     size_t callee_count;
     bool indirect;
     const char *service; /* For a function that the engine supplies. */
     uint64_t service_detail;
+    bool polls, waits, exits; /* Analysis: one of the callees does. */
 };
 
 struct ir_register {
@@ -185,6 +189,8 @@ struct ir_kernel {
     struct arena *arena;
     struct ir_function **functions; /* The kernel comes first. */
     size_t function_count;
+    struct ir_call **calls;
+    uint32_t call_count;
     struct names *shared_offsets; /* From a symbol's pointer to a uint64_t. */
     uint32_t static_shared_end, dynamic_shared_offset, call_planes;
     uint64_t written_parameters; /* See struct abi_kernel. */
@@ -200,7 +206,8 @@ struct ir_kernel {
     for (struct ir_instruction *instruction = (block)->instructions, *next_; \
          (instruction) && (next_ = (instruction)->next, true); (instruction) = next_)
 
-/* stack.c. The deepest that the stack gets without recursion and alloca. Marks the recursive functions. */
+/* stack.c. The deepest that the stack gets without recursion and alloca. Marks the recursive functions and
+ * calls. */
 uint32_t ir_kernel_stack_bytes(const struct ir_kernel *kernel);
 
 /* What the passes have made of a function so far. Each stage includes those before it. */

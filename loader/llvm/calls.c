@@ -9,12 +9,13 @@ static value call_plane(const struct emitter *e, uint64_t plane) {
     return v_offset_n(planes, (int64_t)plane * LANE_PLANE_BYTES);
 }
 
-static value call(struct emitter *e, value callee, value lanes, value stack) {
+/* `third` is what a function takes as its strand, or a dispatcher as the address. */
+static value call(struct emitter *e, value callee, value third, value lanes, value stack) {
     value frame = LLVMConstNull(t_pointer());
     if (e->block->waits) frame = emit_service(e, "service_open_frame", 0);
     emit_line(e);
-    value arguments[] = {e->warp, lanes, LLVMConstNull(t_pointer()), frame, stack};
-    value returned = LLVMBuildCall2(builder, LLVMGlobalGetValueType(e->self), callee, arguments, 5, "");
+    value arguments[] = {e->warp, lanes, third, frame, stack};
+    value returned = LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments, 5, "");
     if (!e->block->waits) return returned;
 
     value parked = v_and(v_and(lanes, v_not(returned)), emit_alive(e));
@@ -29,14 +30,41 @@ static value call(struct emitter *e, value callee, value lanes, value stack) {
     return returned;
 }
 
-static value find_callee(struct emitter *e, value address) {
+static void fill_dispatcher(const struct emitter *e, value dispatcher) {
     const struct ir_call *site = e->instruction->call;
-    value callee = LLVMConstNull(t_pointer());
-    for (size_t i = 0; i < site->callee_count; i++)
-        callee = v_select(v_icmp_n(LLVMIntEQ, address, site->callees[i]->symbol->address),
-                          e->llvm_functions[site->callees[i]->index], callee);
-    emit_fault_if(e, LLVMBuildIsNull(builder, callee, ""), FAULT_BAD_FUNCTION);
-    return callee;
+    value arguments[5];
+    LLVMGetParams(dispatcher, arguments);
+    value address = arguments[2];
+    arguments[2] = LLVMConstNull(t_pointer());
+    build_at(LLVMAppendBasicBlock(dispatcher, ""));
+    LLVMBasicBlockRef in_window = build_block("in_window"), stray = build_block("stray");
+    uint64_t window = site->callee_count ? site->callees[0]->symbol->address / ABI_WINDOW_BYTES : 0;
+    build_branch(v_icmp_n(LLVMIntEQ, v_lshr_n(address, 32), window), in_window, stray);
+    build_at(stray);
+    V_CALL("service_fault", t_pointer(), arguments[0], arguments[1], LLVMConstNull(t_pointer()),
+           v_i64(FAULT_BAD_FUNCTION));
+    LLVMBuildUnreachable(builder);
+    build_at(in_window);
+    value choice = LLVMBuildSwitch(builder, v_zext(address, 32), stray, (unsigned)site->callee_count);
+    for (size_t i = 0; i < site->callee_count; i++) {
+        value callee = e->llvm_functions[site->callees[i]->index];
+        build_at(build_block("callee"));
+        LLVMAddCase(choice, v_i32((uint32_t)site->callees[i]->symbol->address), build_here());
+        LLVMBuildRet(builder,
+                     LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments, 5, ""));
+    }
+}
+
+/* A function that calls the one at an address. All sites that may reach the same ones share it. */
+static value dispatcher_of(const struct emitter *e) {
+    value *dispatcher = &e->llvm_functions[e->function->kernel->function_count + e->instruction->call->index];
+    if (*dispatcher) return *dispatcher;
+    LLVMTypeRef parameters[] = {t_pointer(), t_int(32), t_int(64), t_pointer(), t_int(32)};
+    *dispatcher = emit_declare_private(LLVMFunctionType(t_int(32), parameters, 5, false));
+    LLVMBasicBlockRef here = build_here();
+    fill_dispatcher(e, *dispatcher);
+    build_at(here);
+    return *dispatcher;
 }
 
 /* Calls each function that some lanes point to, with those lanes. */
@@ -52,7 +80,7 @@ static value call_indirectly(struct emitter *e, value stack) {
           address = v_extract(addresses, v_count_zeros("llvm.cttz", left));
     value lanes = v_and(left, v_to_mask(v_icmp(LLVMIntEQ, addresses, address)));
     value returned =
-        v_or(call(e, find_callee(e, address), lanes, stack), v_load(t_int(32), returned_slot, 4));
+        v_or(call(e, dispatcher_of(e), address, lanes, stack), v_load(t_int(32), returned_slot, 4));
     LLVMBuildStore(builder, returned, returned_slot);
     LLVMBuildStore(builder, v_xor(left, lanes), left_slot);
     build_branch(v_icmp(LLVMIntEQ, left, lanes), done, again);
@@ -77,7 +105,8 @@ void emit_call(struct emitter *e) {
     }
     value stack = emit_first_active(e, emit_source_as(e, 1, TYPE_U32), WHOLE_WARP);
     value returned = site->indirect ? call_indirectly(e, stack)
-                                    : call(e, e->llvm_functions[site->callees[0]->index], e->mask, stack);
+                                    : call(e, e->llvm_functions[site->callees[0]->index],
+                                           LLVMConstNull(t_pointer()), e->mask, stack);
     if (site->indirect || site->callees[0]->exits || e->block->waits) go_on_with(e, returned);
     if (!e->block->waits) return;
     LLVMBasicBlockRef at_once = build_here();

@@ -46,7 +46,7 @@ struct emitter {
     bool takes_over, runs_strips, is_oblivious;
     bool knows_grid; /* It reads %nctaid.x, as a loop that strides over the grid does. */
     unsigned rows, row_lanes;
-    value *llvm_functions; /* By ir_function.index. */
+    value *llvm_functions; /* By ir_function.index; then by ir_call.index, for calls through pointers. */
 
     value self, warp, abi_block, resumed, frame, stack_argument, stack;
     value given_mask; /* The lanes that start or resume. */

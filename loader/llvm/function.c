@@ -221,7 +221,7 @@ void emit_kernel(struct ir_kernel *kernel, union variant variant, bool takes_ove
     facts->is_oblivious = variant.measured && sheet_is_oblivious(kernel, &facts->steering_parameters);
     struct site_table *sites = variant.checked ? emit_start_sites(kernel->arena) : NULL;
     uint32_t windows = 0;
-    value *llvm_functions = ARENA_NEW(kernel->arena, value, kernel->function_count);
+    value *llvm_functions = ARENA_NEW(kernel->arena, value, kernel->function_count + kernel->call_count);
     for (size_t i = 0; i < kernel->function_count; i++) {
         llvm_functions[i] = declare(kernel->functions[i]);
         facts->grows_stack |= kernel->functions[i]->recursive || kernel->functions[i]->grows_stack;

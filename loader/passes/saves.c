@@ -3,7 +3,7 @@
  *
  * Each level holds every value that it needs after the call that recurses. ptxas
  * may compute a value again, or combine several before the call. So only those count that came from memory
- * which the call may change, and only by half. Assumes live registers. */
+ * which the call may change, and only by half. Assumes live registers, and ir_kernel_stack_bytes. */
 #include "loader/passes/saves.h"
 
 #include <sys/param.h>
@@ -12,35 +12,6 @@
 #include "loader/passes/liveness.h"
 
 enum { REGISTER_BYTES = 4 };
-
-static bool calls_any(const struct ir_instruction *instruction, const uint64_t *functions) {
-    for (size_t i = 0; instruction->call && i < instruction->call->callee_count; i++)
-        if (bitset_has(functions, instruction->call->callees[i]->index)) return true;
-    return false;
-}
-
-static bool has_call_of_any(const struct ir_function *function, const uint64_t *functions) {
-    FOR_EACH_BLOCK (function, block)
-        FOR_EACH_INSTRUCTION (block, instruction)
-            if (calls_any(instruction, functions)) return true;
-    return false;
-}
-
-/* The function, and those through which it can be called. */
-static uint64_t *find_callers(const struct ir_function *function) {
-    const struct ir_kernel *kernel = function->kernel;
-    uint64_t *callers = bitset_new(kernel->arena, kernel->function_count);
-    bitset_add(callers, function->index);
-    for (bool grown = true; grown;) {
-        grown = false;
-        for (size_t i = kernel->function_count; i--;) {
-            if (bitset_has(callers, i) || !has_call_of_any(kernel->functions[i], callers)) continue;
-            bitset_add(callers, i);
-            grown = true;
-        }
-    }
-    return callers;
-}
 
 static bool reads_changing_memory(const struct ir_instruction *instruction) {
     return instruction->op == OP_ATOM ||
@@ -68,7 +39,7 @@ static uint32_t count_saved(const struct ir_function *function, const struct set
 }
 
 uint32_t saves_estimate_bytes(const struct ir_function *function) {
-    const uint64_t *callers = find_callers(function), *computed = find_computed(function);
+    const uint64_t *computed = find_computed(function);
     struct arena *arena = function->kernel->arena;
     struct set live = {0};
     uint32_t most = 0;
@@ -77,7 +48,7 @@ uint32_t saves_estimate_bytes(const struct ir_function *function) {
         const struct ir_instruction *instruction = block->instructions;
         do {
             instruction = instruction->prev;
-            if (calls_any(instruction, callers)) most = MAX(most, count_saved(function, &live, computed));
+            if (instruction->recurses) most = MAX(most, count_saved(function, &live, computed));
             liveness_step_back(arena, &live, instruction);
         } while (instruction != block->instructions);
     }

@@ -11,8 +11,7 @@ static bool refreshes(const struct ir_instruction *instruction) {
 }
 
 static bool polls(const struct ir_instruction *instruction) {
-    for (size_t i = 0; instruction->call && i < instruction->call->callee_count; i++)
-        if (instruction->call->callees[i]->polls) return true;
+    if (instruction->call && instruction->call->polls) return true;
     if (refreshes(instruction)) return true;
     if (!(ir_effects(instruction) & POLLS) && !(instruction->op == OP_LD && instruction->detail))
         return false;
@@ -22,27 +21,54 @@ static bool polls(const struct ir_instruction *instruction) {
 }
 
 bool may_park(const struct ir_instruction *instruction) {
-    for (size_t i = 0; instruction->call && i < instruction->call->callee_count; i++)
-        if (instruction->call->callees[i]->waits) return true;
+    if (instruction->call && instruction->call->waits) return true;
     return ir_effects(instruction) & (MEETS | WAITS);
 }
 
 static bool exits(const struct ir_instruction *instruction) {
-    for (size_t i = 0; instruction->call && i < instruction->call->callee_count; i++)
-        if (instruction->call->callees[i]->exits) return true;
+    if (instruction->call && instruction->call->exits) return true;
     return instruction->op == OP_EXIT || (instruction->call && instruction->call->service);
 }
 
-/* Sets a flag of each function in which an instruction passes the test; the test looks at callees' flags. */
-static void spread(struct ir_kernel *kernel, size_t flag_offset,
-                   bool (*test)(const struct ir_instruction *)) {
-    for (bool grown = true; grown;) {
-        grown = false;
-        for (size_t i = kernel->function_count; i--;) {
-            bool *flag = (bool *)((char *)kernel->functions[i] + flag_offset);
-            FOR_EACH_BLOCK (kernel->functions[i], block)
-                FOR_EACH_INSTRUCTION (block, instruction)
-                    if (!*flag && test(instruction)) *flag = grown = true;
+struct flag {
+    size_t of_function, of_call;
+};
+#define FLAG(name) ((struct flag){offsetof(struct ir_function, name), offsetof(struct ir_call, name)})
+
+static bool *flag_in(void *owner, size_t offset) { return (bool *)owner + offset; }
+
+/* Sets a flag of each function in which an instruction passes the test, and of each call that may reach one;
+ * the test looks at the calls' flags. */
+static void spread(struct ir_kernel *kernel, struct flag flag, bool (*test)(const struct ir_instruction *)) {
+    struct arena *arena = kernel->arena;
+    struct list {
+        uint32_t *at, count;
+    } *callers = ARENA_NEW(arena, struct list, kernel->call_count),
+      *calls = ARENA_NEW(arena, struct list, kernel->function_count), due = {0};
+    for (uint32_t n = 0; n < kernel->call_count; n++)
+        for (size_t i = 0; i < kernel->calls[n]->callee_count; i++) {
+            struct list *own = &calls[kernel->calls[n]->callees[i]->index];
+            ARENA_PUSH(arena, own->at, own->count, n);
+        }
+    for (uint32_t i = 0; i < kernel->function_count; i++) {
+        bool passes = false;
+        FOR_EACH_BLOCK (kernel->functions[i], block)
+            FOR_EACH_INSTRUCTION (block, instruction) {
+                passes |= test(instruction);
+                struct list *own = instruction->call ? &callers[instruction->call->index] : NULL;
+                if (own) ARENA_PUSH(arena, own->at, own->count, i);
+            }
+        if (passes) ARENA_PUSH(arena, due.at, due.count, i);
+    }
+    for (uint32_t next = 0; next < due.count; next++) {
+        uint32_t index = due.at[next];
+        if (*flag_in(kernel->functions[index], flag.of_function)) continue;
+        *flag_in(kernel->functions[index], flag.of_function) = true;
+        for (const uint32_t *n = calls[index].at; n < calls[index].at + calls[index].count; n++) {
+            if (*flag_in(kernel->calls[*n], flag.of_call)) continue;
+            *flag_in(kernel->calls[*n], flag.of_call) = true;
+            for (uint32_t i = 0; i < callers[*n].count; i++)
+                ARENA_PUSH(arena, due.at, due.count, callers[*n].at[i]);
         }
     }
 }
@@ -170,9 +196,9 @@ void mark_spin_loops(struct ir_kernel *kernel) {
         FOR_EACH_BLOCK (kernel->functions[i], block)
             if (block->loop_head) mark_repeated_loads(kernel->functions[i], block, written_in);
     }
-    spread(kernel, offsetof(struct ir_function, polls), polls);
+    spread(kernel, FLAG(polls), polls);
     for (size_t i = 0; i < kernel->function_count; i++)
         if (kernel->functions[i]->polls) mark_loops(kernel->functions[i]);
-    spread(kernel, offsetof(struct ir_function, waits), may_park);
-    spread(kernel, offsetof(struct ir_function, exits), exits);
+    spread(kernel, FLAG(waits), may_park);
+    spread(kernel, FLAG(exits), exits);
 }

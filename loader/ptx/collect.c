@@ -10,7 +10,8 @@ enum { MOST_SHARED_BYTES = 1 << 20, MOST_STATEMENTS = 2000000 };
 struct collection {
     struct ir_kernel *kernel;
     struct reading reading;
-    struct names *functions; /* From a symbol's pointer. */
+    struct names *functions;      /* From a symbol's pointer. */
+    struct names *indirect_calls; /* From the sizes of their values. */
     uint64_t statements, shared_end, dynamic_alignment;
 };
 
@@ -51,6 +52,10 @@ static struct ir_function *include(struct collection *state, const struct symbol
     return function;
 }
 
+static uint64_t room_of(const struct ir_operand *value) {
+    return align_up(value->kind == OPERAND_SYMBOL ? value->symbol->variable.bytes : 1, 8);
+}
+
 /* Whether the values take the same call planes as the parameters. */
 static bool fits(const struct ir_operand *operands, size_t count, struct symbol *const *declared,
                  size_t declared_count) {
@@ -60,8 +65,7 @@ static bool fits(const struct ir_operand *operands, size_t count, struct symbol 
         unsigned parts = variable->is_register ? variable_registers(variable) : 1;
         for (unsigned part = 0; part < parts; part++, n++) {
             if (n == count) return false;
-            uint64_t bytes = operands[n].kind == OPERAND_SYMBOL ? operands[n].symbol->variable.bytes : 1;
-            if (align_up(bytes, 8) != align_up(variable->bytes / parts, 8)) return false;
+            if (room_of(&operands[n]) != align_up(variable->bytes / parts, 8)) return false;
         }
     }
     return n == count;
@@ -76,18 +80,39 @@ static bool callable(const struct ir_instruction *call, const struct symbol *cal
             fits(call->results, call->result_count, signature->returns, signature->return_count));
 }
 
+static struct ir_call *new_call(struct ir_kernel *kernel) {
+    struct ir_call *call = ARENA_NEW(kernel->arena, struct ir_call, 1);
+    call->index = kernel->call_count;
+    ARENA_PUSH(kernel->arena, kernel->calls, kernel->call_count, call);
+    return call;
+}
+
+static struct ir_call *resolve_pointer(struct collection *state, const struct ir_instruction *instruction) {
+    struct arena *arena = state->kernel->arena;
+    size_t count = instruction->source_count + instruction->result_count;
+    uint64_t *sizes = ARENA_NEW(arena, uint64_t, count);
+    sizes[0] = instruction->source_count;
+    for (size_t n = 1; n < count; n++)
+        sizes[n] = room_of(n < sizes[0] ? &instruction->sources[n] : &instruction->results[n - sizes[0]]);
+    struct ir_call *call = names_find(state->indirect_calls, (const void *)sizes, count * sizeof *sizes);
+    if (call) return call;
+    call = new_call(state->kernel);
+    call->indirect = true;
+    for (struct symbol *const *callee = link_pointed_to(arena, state->reading.program); *callee; callee++)
+        if (callable(instruction, *callee))
+            ARENA_PUSH(arena, call->callees, call->callee_count, include(state, *callee));
+    names_put(arena, &state->indirect_calls, (const void *)sizes, count * sizeof *sizes, call);
+    return call;
+}
+
 static void resolve_call(struct collection *state, const struct ir_function *caller,
                          struct ir_instruction *instruction) {
     struct arena *arena = state->kernel->arena;
-    const struct ptx_program *program = state->reading.program;
-    struct ir_call *call = instruction->call = ARENA_NEW(arena, struct ir_call, 1);
-    call->indirect = instruction->sources[0].kind != OPERAND_SYMBOL;
-    if (call->indirect) {
-        for (struct symbol *const *callee = link_pointed_to(arena, program); *callee; callee++)
-            if (callable(instruction, *callee))
-                ARENA_PUSH(arena, call->callees, call->callee_count, include(state, *callee));
+    if (instruction->sources[0].kind != OPERAND_SYMBOL) {
+        instruction->call = resolve_pointer(state, instruction);
         return;
     }
+    struct ir_call *call = instruction->call = new_call(state->kernel);
     const struct symbol *callee = instruction->sources[0].symbol;
     if (!callable(instruction, callee))
         ir_fail(caller, instruction, "does not fit the declaration of %s", callee->name);

@@ -69,6 +69,16 @@ static void functions(int count, int *word) {
               "call (r), f#, (r);\n");
 }
 
+// Any of the calls may reach any of the functions, and each of those has such a call too.
+static void pointers(int count, int *word) {
+    const std::string call =
+        "{ .reg .u64 f; P: .callprototype (.reg .u32 _) _ (.reg .u32 _); mov.u64 f, f#; ";
+    generated(count, word,
+              ".func (.reg .u32 y) f#(.reg .u32 x) { .reg .pred q; mov.u32 y, #; setp.ne.u32 q, x, 0;\n" +
+                  call + "@q call (y), f, (0), P; } }\n",
+              call + "call (r), f, (r), P; }\n");
+}
+
 static void pool_allocations(int count, int *) {
     std::vector<int *> blocks(count);
     for (int *&block : blocks) check(cudaMallocAsync(&block, 1000, 0));
@@ -206,6 +216,7 @@ int main(int argc, char **argv) {
     } cases[] = {{"instructions", instructions, 8000},
                  {"loops", loops, 1000},
                  {"functions", functions, 1000},
+                 {"pointers", pointers, 500},
                  {"kernels", kernels, 10000},
                  {"allocations", allocations, 10000},
                  {"pool_allocations", pool_allocations, 10000},
