@@ -66,7 +66,28 @@ static bool includes(const struct set *whole, const struct set *part) {
     return true;
 }
 
+/* Returns whether the set grew. */
+static bool add_run(struct arena *arena, struct set *set, uint32_t first, uint32_t end) {
+    uint32_t at = rank(set, first);
+    if (at % 2 && set->bounds[at] >= end) return false;
+    uint32_t low = first ? rank(set, first - 1) : 0, high = rank(set, end), later = set->count - high;
+    uint32_t rest = low + !(low % 2) + !(high % 2);
+    reserve(arena, set, rest + later);
+    memmove(set->bounds + rest, set->bounds + high, later * sizeof first);
+    if (!(low % 2)) set->bounds[low] = first;
+    if (!(high % 2)) set->bounds[rest - 1] = end;
+    set->count = rest + later;
+    return true;
+}
+
 bool set_merge(struct arena *arena, struct set *to, const struct set *from) {
+    if ((uint64_t)from->count * from->count <=
+        to->count) { /* A set that collects from every block is not gone through. */
+        bool grown = false;
+        for (uint32_t i = 0; i < from->count; i += 2)
+            grown |= add_run(arena, to, from->bounds[i], from->bounds[i + 1]);
+        return grown;
+    }
     if (includes(to, from)) return false;
     reserve(arena, to, to->count + from->count);
     /* Its own runs move to the back, where the union never catches up with them. */

@@ -64,6 +64,12 @@ static void loops(int count, int *word) {
         "mov.u32 i, %tid.x; L#: mad.lo.u32 r, r, r, #; add.u32 i, i, 9; setp.lt.u32 q, i, 40; @q bra L#;\n");
 }
 
+// Each has a register of its own that lives across it.
+static void barriers(int count, int *word) {
+    generated(count, word, "",
+              "{ .reg .u32 x, y; mul.lo.u32 x, r, r; add.u32 y, x, #; bar.sync 0; xor.b32 r, r, y; }\n");
+}
+
 static void functions(int count, int *word) {
     generated(count, word, ".func (.reg .u32 y) f#(.reg .u32 x) { mad.lo.u32 y, x, x, #; }\n",
               "call (r), f#, (r);\n");
@@ -197,11 +203,18 @@ static cost measure(void (*work)(int, int *), int count) {
     return result;
 }
 
+const int rounds = 3;
+
+// Not the least, since a short run is likelier than a long one to be lucky throughout.
+static cost median(cost (&costs)[rounds]) {
+    std::sort(costs, costs + rounds, [](cost a, cost b) { return a.milliseconds < b.milliseconds; });
+    return costs[rounds / 2];
+}
+
 static void compare(const char *name, void (*work)(int, int *), int count) {
-    auto better = [](cost a, cost b) { return a.milliseconds < b.milliseconds ? a : b; };
-    cost small = measure(work, count), large = measure(work, 10 * count);
-    for (int again = 0; again < 2; again++)
-        small = better(small, measure(work, count)), large = better(large, measure(work, 10 * count));
+    cost smalls[rounds], larges[rounds];
+    for (int i = 0; i < rounds; i++) smalls[i] = measure(work, count), larges[i] = measure(work, 10 * count);
+    cost small = median(smalls), large = median(larges);
     printf("%-16s %7d: %7.1f ms %6.1f MB   %7d: %7.1f ms %6.1f MB   time %5.1fx, memory %5.1fx\n", name,
            count, small.milliseconds, small.megabytes, 10 * count, large.milliseconds, large.megabytes,
            large.milliseconds / small.milliseconds, large.megabytes / small.megabytes);
@@ -215,13 +228,14 @@ int main(int argc, char **argv) {
         int count;
     } cases[] = {{"instructions", instructions, 8000},
                  {"loops", loops, 1000},
+                 {"barriers", barriers, 1000},
                  {"functions", functions, 1000},
                  {"pointers", pointers, 500},
                  {"kernels", kernels, 10000},
                  {"allocations", allocations, 10000},
                  {"pool_allocations", pool_allocations, 10000},
                  {"copies", copies, 10000},
-                 {"streams", streams, 1000},
+                 {"streams", streams, 3000},
                  {"side_by_side", side_by_side, 3000},
                  {"graph_nodes", graph_nodes, 10000},
                  {"wide_graph", wide_graph, 3000}};
