@@ -17,6 +17,7 @@ void recipe_add(struct recipe *sum, const struct recipe *added, double times) {
     sum->warpgroup_tensor += times * added->warpgroup_tensor;
     sum->either += times * added->either;
     sum->other += times * added->other;
+    sum->barriers += times * added->barriers;
     sum->passes += times * added->passes;
     sum->fp32_operations += times * added->fp32_operations;
     sum->fp64_operations += times * added->fp64_operations;

@@ -24,8 +24,7 @@ struct recipe {
     double chain, fp64_chain, sfu_chain, shared_chain, l2_chain, barriers, jumps;
     double fp32_operations, fp64_operations;
     uint8_t commits, drains; /* enum sheet_queue */
-    bool branches;           /* To a slow path, so that two of them cannot overlap. */
-    bool stalls;             /* Nothing after it starts before it ends. */
+    bool stalls;             /* Nothing after it starts before it ends: it branches, or may. */
 };
 
 enum recipe_name {
@@ -53,7 +52,14 @@ struct sheet_step {
     float times;
 };
 
-enum access_action { ACCESS_LOAD, ACCESS_STORE, ACCESS_ATOMIC, ACCESS_FETCH /* From a texture. */ };
+enum access_action {
+    ACCESS_LOAD,
+    ACCESS_STORE,
+    ACCESS_ATOMIC,
+    ACCESS_FETCH,   /* From a texture. */
+    ACCESS_OPERAND, /* Of no memory: its "addresses" are the top words of what a division or root starts from.
+                     */
+};
 
 enum slot_form {
     SLOT_ROWS,    /* A 64-bit address for each row; lanes follow at `stride`. */
@@ -68,10 +74,12 @@ struct sheet_access {
     int64_t offset, stride; /* The offset is added to each address. */
     uint32_t slot;          /* In bytes. */
     uint32_t lanes;         /* Those that take part if they are active. */
+    uint32_t batch;         /* The first of those that are in flight together with it. */
     uint32_t line;
     uint8_t form, rows, action, space, bytes;
     uint8_t queue; /* enum sheet_queue */
     bool skips_l1;
+    bool of_root;  /* An operand that is not a division's. */
     bool combined; /* An atomic that ptxas has one lane do for all, or whose lanes a bank counts at once. */
     bool retries;  /* An atomic that shared memory does by compare-and-swap. */
     bool blocks;   /* The warp can use its result; an asynchronous copy's is waited for elsewhere. */
@@ -84,7 +92,6 @@ struct sheet_leg {
     uint32_t issued_with; /* Itself, unless it is predicated: then it issues whenever this one runs. */
     uint32_t weight, nominal_cycles; /* For comparing blocks: instructions, and a guess at its latency. */
     uint8_t unrolled;                /* How many turns ptxas makes one of. */
-    uint8_t far_loads;               /* From global memory; they may be in flight together. */
     bool flows_on;                   /* ptxas schedules the next leg together with it. */
     bool starts_function;
     bool drains; /* Some step does. */

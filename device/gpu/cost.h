@@ -47,7 +47,6 @@ struct kernel_cost {
     /* What its alone_ns would be with every global access coalesced, with no bank conflict, and with its
      * threads' work spread over enough blocks to fill the device. */
     double coalesced_ns, conflict_free_ns, spread_ns;
-    double drain_ns;             /* The end of its alone_ns, in which only its last stores are under way. */
     double busy_ns[BOUND_COUNT]; /* How long it would take if each were its only limit. */
     uint32_t bound;              /* enum bound: the largest of those. */
     double fp32_operations, fp64_operations, tensor_operations; /* A multiply-add counts as two. */

@@ -144,6 +144,9 @@ void emit_probe_accesses(struct emitter *e) {
         if (!noted->fills_slot) continue;
         if (noted->access.form == SLOT_ROWS) {
             fill_rows(e, noted);
+        } else if (noted->access.action == ACCESS_OPERAND && instruction->types[0] == TYPE_F64) {
+            value top = v_lshr_n(emit_source_as(e, noted->source, TYPE_U64), 32);
+            fill(e, noted, v_spread(v_zext(top, 32)), 0);
         } else if (noted->access.form == SLOT_OFFSETS) {
             fill(e, noted, v_spread(emit_source_as(e, noted->source, TYPE_U32)), 0);
         } else if (noted->access.form == SLOT_LANES) {

@@ -95,11 +95,8 @@ static void add_load_or_store(const struct finder *finder, unsigned bytes) {
     const struct ir_instruction *instruction = finder->instruction;
     enum space space = instruction->space;
     if (space == SPACE_PARAMETER) space = SPACE_CONSTANT;
-    struct shape shape = shape_of_operand(finder->function, &instruction->sources[0], finder->variant);
-    if (space == SPACE_CONSTANT && shape_is_uniform(shape)) {
-        /* A fixed address is an operand, and a uniform one takes the uniform datapath. */
-        bool fixed = instruction->sources[0].kind != OPERAND_REGISTER;
-        instruction->note->recipe = fixed ? RECIPE_FREE : RECIPE_MOVE;
+    if (space == SPACE_CONSTANT && instruction->sources[0].kind != OPERAND_REGISTER) {
+        instruction->note->recipe = RECIPE_FREE; /* It becomes an operand. */
         return;
     }
     add_by_lanes(finder, instruction->op == OP_ST ? ACCESS_STORE : ACCESS_LOAD, space, 0, bytes)->skips_l1 =
@@ -144,6 +141,20 @@ static void add_box(const struct finder *finder) {
     from->skips_l1 = to->skips_l1 = true;
 }
 
+static void add_operand(const struct finder *finder) {
+    const struct ir_instruction *instruction = finder->instruction;
+    enum recipe_name recipe = instruction->note->recipe;
+    if (!recipes[recipe].stalls || type_is_integer(instruction->types[0]) ||
+        instruction->sources[0].kind != OPERAND_REGISTER)
+        return;
+    struct noted_access *noted =
+        add(finder, ACCESS_OPERAND, SPACE_PARAMETER, 0, type_bits(instruction->types[0]) / 8);
+    instruction->note->recipe = recipe;
+    noted->access.form = SLOT_OFFSETS;
+    noted->access.of_root = instruction->op == OP_SQRT;
+    open_slot(finder, noted);
+}
+
 static enum sheet_queue queue_of(const struct ir_instruction *instruction) {
     switch (instruction->op) {
     case OP_CP_ASYNC: return QUEUE_COPIES;
@@ -167,6 +178,8 @@ static void describe(const struct finder *finder) {
     case OP_ATOM:
     case OP_RED:
     case OP_RED_ASYNC: add_atomic(finder, bytes); break;
+    case OP_DIV:
+    case OP_SQRT: add_operand(finder); break;
     case OP_WMMA_LOAD:
     case OP_WMMA_STORE: add_tile(finder); break;
     case OP_LDMATRIX:

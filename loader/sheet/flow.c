@@ -2,7 +2,7 @@
  * Loops that only wait are marked, since how often they turn here says nothing about a GPU. */
 #include "loader/sheet/sheet.h"
 
-enum { MOST_PREDICATED = 7, MOST_UNROLLED = 24, UNROLLING = 4 };
+enum { MOST_PREDICATED = 7, MOST_UNROLLED = 34, UNROLLING = 4 };
 
 static double issues_of(const struct ir_block *block) {
     double issues = 0;
@@ -14,8 +14,7 @@ static double issues_of(const struct ir_block *block) {
 static bool is_straight(const struct ir_block *block) {
     FOR_EACH_INSTRUCTION (block, instruction) {
         const struct recipe *recipe = &recipes[instruction->note->recipe];
-        if (recipe->stalls || recipe->warpgroup_tensor || recipe->branches || instruction->op == OP_CLOCK)
-            return false;
+        if (recipe->stalls || recipe->warpgroup_tensor || instruction->op == OP_CLOCK) return false;
     }
     return true;
 }
@@ -99,7 +98,16 @@ struct loop_habits {
     bool reads_memory;
 };
 
-static void note_habits(struct loop_habits *habits, const struct ir_instruction *instruction) {
+/* As one does that probes a table. */
+static bool moves_on(const struct ir_function *function, const struct ir_block *latch,
+                     const struct ir_instruction *access) {
+    const struct ir_instruction *maker = sole_definition(function, &access->sources[0]);
+    uint32_t at = maker ? maker->note->block->index : UINT32_MAX;
+    return at >= latch->loop_head->index && at <= latch->index;
+}
+
+static void note_habits(struct loop_habits *habits, const struct ir_function *function,
+                        const struct ir_block *latch, const struct ir_instruction *instruction) {
     const struct sheet_note *note = instruction->note;
     bool adds = (instruction->op == OP_ATOM || instruction->op == OP_RED) &&
                 (instruction->operation == DOT_ADD || instruction->operation == DOT_INC ||
@@ -108,11 +116,12 @@ static void note_habits(struct loop_habits *habits, const struct ir_instruction 
     habits->draws |= adds && note->accesses[0].access.blocks && instruction->space <= SPACE_GLOBAL;
     habits->works |=
         adds || instruction->call || (instruction->op >= OP_BAR && instruction->op <= OP_BARRIER_CLUSTER);
+    habits->works |= instruction->op == OP_ATOM && moves_on(function, latch, instruction);
     habits->reads_memory |= instruction->op != OP_CLOCK && ir_effects(instruction) & POLLS;
     for (unsigned i = 0; i < note->access_count; i++) {
         const struct sheet_access *access = &note->accesses[i].access;
         habits->works |= access->action == ACCESS_STORE && access->space != SPACE_LOCAL;
-        habits->reads_memory |= access->space != SPACE_LOCAL;
+        habits->reads_memory |= access->space < SPACE_LOCAL;
     }
 }
 
@@ -120,7 +129,8 @@ static void mark_waiting(const struct ir_function *function, const struct ir_blo
                          struct sheet *sheet) {
     struct loop_habits habits = {0};
     for (uint32_t at = latch->loop_head->index; at <= latch->index; at++)
-        FOR_EACH_INSTRUCTION (function->blocks[at], instruction) note_habits(&habits, instruction);
+        FOR_EACH_INSTRUCTION (function->blocks[at], instruction)
+            note_habits(&habits, function, latch, instruction);
     sheet->balances |= habits.draws;
     if (habits.works) return;
     sheet->awaits = true;

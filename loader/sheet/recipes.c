@@ -1,4 +1,5 @@
 /* Which recipe (device/abi/recipes.def) stands for each instruction, taken alone. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "device/abi/warpgroup.h"
@@ -33,7 +34,7 @@ static enum recipe_name of_conversion(const struct ir_instruction *instruction) 
         return RECIPE_FREE;
     }
     if (type_bits(to) == 64 || type_bits(from) == 64 || instruction->integer_rounding) return RECIPE_SFU;
-    if (type_is_integer(from)) return type_bits(from) == 32 && to == TYPE_F32 ? RECIPE_LOGIC : RECIPE_SFU;
+    if (type_is_integer(from)) return to == TYPE_F32 ? RECIPE_LOGIC : RECIPE_SFU;
     return to == TYPE_F32 ? RECIPE_FP32 : RECIPE_LOGIC;
 }
 
@@ -41,7 +42,7 @@ static enum recipe_name of_function(const struct ir_instruction *instruction) {
     bool approximate = instruction->precision != EXACT, flushes = instruction->flushes;
     enum op op = instruction->op;
     if (instruction->types[0] == TYPE_F64) return approximate && flushes ? RECIPE_SFU : RECIPE_FP64_EXACT;
-    if (!approximate) return RECIPE_FP32_EXACT;
+    if (!approximate) return op == OP_DIV ? RECIPE_FP32_DIVIDE : RECIPE_FP32_EXACT;
     if (op == OP_SIN || op == OP_COS || (op == OP_DIV && flushes)) return RECIPE_SFU_SCALED;
     return flushes || op == OP_TANH || instruction->types[0] != TYPE_F32 ? RECIPE_SFU : RECIPE_SFU_DENORMALS;
 }
@@ -132,6 +133,13 @@ static enum recipe_name of_mark(enum ir_mark mark) {
     }
 }
 
+static enum recipe_name of_call(const char *service) {
+    static const char *const of_buffers[] = {"service_printf", "service_malloc", "service_free"};
+    for (size_t i = 0; service && i < sizeof of_buffers / sizeof *of_buffers; i++)
+        if (!strcmp(service, of_buffers[i])) return RECIPE_BUFFER_CALL;
+    return service ? RECIPE_DRIVER_CALL : RECIPE_CALL;
+}
+
 static enum recipe_name choose(const struct ir_instruction *instruction) {
     switch (instruction->op) {
     case OP_MOV: return instruction->sources[0].kind == OPERAND_REGISTER ? RECIPE_FREE : RECIPE_MOVE;
@@ -172,7 +180,7 @@ static enum recipe_name choose(const struct ir_instruction *instruction) {
     case OP_FENCE: return instruction->scope >= DOT_GPU ? RECIPE_FENCE : RECIPE_BARRIER;
     case OP_BAR ... OP_BARRIER_CLUSTER: return RECIPE_BARRIER;
     case OP_BRX: return RECIPE_DIVERGENT_BRANCH;
-    case OP_CALL: return instruction->call->service ? RECIPE_DRIVER_CALL : RECIPE_CALL;
+    case OP_CALL: return of_call(instruction->call->service);
     case OP_EXIT: return RECIPE_EXIT;
     default: break;
     }

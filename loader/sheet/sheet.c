@@ -7,7 +7,7 @@
 #include "loader/ir/names.h"
 
 /* Registers of the sheet's own, through which steps keep their order. */
-enum { AFTER_STORE = 1, AFTER_SLOW_PATH = AFTER_STORE + SPACE_PARAMETER + 1, GATHERED, FIRST_REGISTER };
+enum { AFTER_STORE = 1, GATHERED = AFTER_STORE + SPACE_PARAMETER + 1, FIRST_REGISTER };
 
 enum { NOMINAL_FAR_CYCLES = 300, NOMINAL_ISSUE_CYCLES = 3, PROLOGUE_INSTRUCTIONS = 6 };
 
@@ -23,6 +23,7 @@ struct writer {
 
     uint32_t first_register; /* Of the function. */
     struct sheet_leg *leg;
+    bool loads_far;
     /* For each space, one more than the slot of the leg's stores so far, or UINT32_MAX if they differ. */
     uint32_t stored_through[SPACE_PARAMETER + 1];
     struct sheet sheet;
@@ -97,8 +98,7 @@ static void push_access(struct writer *writer, struct sheet_step step,
         memcpy(issue.sources, step.sources, sizeof step.sources);
         push(writer, issue);
     }
-    if (space == SPACE_GLOBAL && access.blocks && writer->leg->far_loads < UINT8_MAX)
-        writer->leg->far_loads++;
+    writer->loads_far |= space == SPACE_GLOBAL && access.blocks;
     writer->sheet.has_atomics |= access.action == ACCESS_ATOMIC && space == SPACE_GLOBAL;
     writer->sheet.has_queues |= access.queue != NO_QUEUE;
     step.access = writer->sheet.access_count;
@@ -106,6 +106,18 @@ static void push_access(struct writer *writer, struct sheet_step step,
     ARENA_PUSH(writer->arena, writer->accesses, writer->sheet.access_count, access);
     writer->leg->access_count++;
     push(writer, step);
+}
+
+/* The step then waits for as long as its slow path takes. */
+static void look_at_operand(struct writer *writer, struct sheet_step *step,
+                            const struct ir_instruction *instruction) {
+    struct sheet_step look = *step;
+    look.result = GATHERED;
+    look.recipe = RECIPE_ACCESS;
+    look.times = 0;
+    push_access(writer, look, instruction, instruction->note->accesses[0].access);
+    memset(step->sources, 0, sizeof step->sources);
+    step->sources[0] = GATHERED;
 }
 
 /* The queue of products keeps their order, so the sums are neither sources nor results. */
@@ -145,13 +157,13 @@ static void write_instruction(struct writer *writer, const struct ir_instruction
             depend(writer, &step, writer->first_register + instruction->sources[i].index);
     writer->sheet.has_barriers |= instruction->op >= OP_BAR && instruction->op <= OP_BARRIER_CLUSTER;
     if (note->merged_into) depend(writer, &step, first_result(writer, note->merged_into));
-    if (recipes[step.recipe].branches) depend(writer, &step, AFTER_SLOW_PATH);
-    for (unsigned i = 0; i < note->access_count; i++) {
+    bool is_access = step.recipe == RECIPE_ACCESS;
+    if (note->access_count && !is_access) look_at_operand(writer, &step, instruction);
+    for (unsigned i = 0; is_access && i < note->access_count; i++) {
         push_access(writer, step, instruction, note->accesses[i].access);
         step.times = 0; /* One instruction makes both accesses of a copy. */
     }
-    if (!note->access_count && (step.result || step.recipe != RECIPE_FREE)) push(writer, step);
-    if (recipes[step.recipe].branches) push_copy(writer, AFTER_SLOW_PATH, step.result);
+    if (!is_access && (step.result || step.recipe != RECIPE_FREE)) push(writer, step);
     for (uint32_t i = 1; i < instruction->result_count; i++)
         if (instruction->results[i].kind == OPERAND_REGISTER)
             push_copy(writer, writer->first_register + instruction->results[i].index, step.result);
@@ -167,6 +179,7 @@ static void write_function(struct writer *writer, const struct ir_function *func
         leg->latch += leg->latch ? first : 0;
         leg->issued_with += first;
         leg->starts_function = !block->index;
+        writer->loads_far = false;
         memset(writer->stored_through, 0, sizeof writer->stored_through);
         if (!block->note->number)
             push(writer, (struct sheet_step){.line = line_of(writer, block->instructions->source),
@@ -174,7 +187,8 @@ static void write_function(struct writer *writer, const struct ir_function *func
                                              .times = block->instructions->next ? PROLOGUE_INSTRUCTIONS : 1});
         FOR_EACH_INSTRUCTION (block, instruction) write_instruction(writer, instruction);
         leg->weight = (uint32_t)recipe_issues(&leg->sum);
-        leg->nominal_cycles = leg->weight * NOMINAL_ISSUE_CYCLES + (leg->far_loads ? NOMINAL_FAR_CYCLES : 0);
+        leg->nominal_cycles =
+            leg->weight * NOMINAL_ISSUE_CYCLES + (writer->loads_far ? NOMINAL_FAR_CYCLES : 0);
         ARENA_PUSH(writer->arena, writer->legs, writer->sheet.leg_count, *leg);
     }
     writer->first_register += function->register_count;
@@ -210,5 +224,6 @@ const struct sheet *sheet_write(struct ir_kernel *kernel, union variant variant,
     char *whole = ARENA_NEW(kernel->arena, char, *bytes), *end = whole;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         if (parts[i].bytes) end = mempcpy(end, parts[i].start, parts[i].bytes);
+    sheet_find_batches(kernel->arena, (struct sheet *)whole);
     return (const struct sheet *)whole;
 }

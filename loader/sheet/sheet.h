@@ -56,3 +56,5 @@ void sheet_shape_flow(struct ir_function *function, union variant variant, struc
 
 /* registers.c. After those, for the whole kernel. */
 uint32_t sheet_estimate_registers(const struct ir_kernel *kernel);
+/* batches.c. In the finished sheet. */
+void sheet_find_batches(struct arena *arena, struct sheet *sheet);

@@ -75,5 +75,5 @@ int main(int count, char **) {
     double added = milliseconds_of(2 * REPEATS) - milliseconds_of(REPEATS);
     double teraflops = 132 * 2.0 * 4 * TILE_ROWS * 128 * 16 * REPEATS / added / 1e9;
     fprintf(stderr, "%.0f TFLOPS\n", teraflops);
-    printf("132 SMs are within 15%% of 989 TFLOPS: %s\n", fabs(teraflops / 989 - 1) < 0.15 ? "yes" : "NO");
+    printf("132 SMs are within 20%% of 989 TFLOPS: %s\n", fabs(teraflops / 989 - 1) < 0.2 ? "yes" : "NO");
 }

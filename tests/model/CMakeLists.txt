@@ -1,6 +1,7 @@
-foreach(name kernels mechanisms tuned held_out)
+foreach(name kernels mechanisms latencies handovers tuned tuned_more everyday held_out)
   softwarp_cuda_program(model_${name} ${name} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu FLAGS -O2 --extended-lambda
-                        DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/timing.h ${CMAKE_CURRENT_SOURCE_DIR}/applications.h)
+                        DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/timing.h ${CMAKE_CURRENT_SOURCE_DIR}/applications.h
+                                ${CMAKE_CURRENT_SOURCE_DIR}/sweeps.h)
 endforeach()
 softwarp_cuda_program(model_hopper hopper SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/hopper.cu
                       FLAGS -O2 -gencode=arch=compute_90a,code=sm_90a -gencode=arch=compute_90a,code=compute_90a

@@ -1,4 +1,5 @@
-// What tuned.cu and held_out.cu share. Each is run as PROGRAM [repeats], and prints "case,microseconds".
+// What the programs of application kernels share. Each is run as PROGRAM [repeats], and prints
+// "case,microseconds".
 #pragma once
 
 #include <cuda_fp16.h>
@@ -8,6 +9,8 @@
 #define KERNEL extern "C" __global__ void
 
 __device__ unsigned thread_id() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__device__ int column() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__device__ int row() { return blockIdx.y * blockDim.y + threadIdx.y; }
 
 __device__ float warp_sum(float x) {
     for (int d = 16; d; d /= 2) x += __shfl_xor_sync(~0u, x, d);

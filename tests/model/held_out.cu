@@ -1,582 +1,500 @@
 // Application kernels that must stay out of all tuning: look only at a summary of their errors.
 // held_out.csv has their times on an H100.
-#include <mma.h>
-
 #include "applications.h"
 
-__device__ int column() { return blockIdx.x * blockDim.x + threadIdx.x; }
-__device__ int row() { return blockIdx.y * blockDim.y + threadIdx.y; }
+typedef unsigned long long u64;
 
-KERNEL grey_levels(unsigned char *out, const unsigned char *rgb) {
-    const unsigned char *p = rgb + 3 * thread_id();
-    out[thread_id()] = 0.299f * p[0] + 0.587f * p[1] + 0.114f * p[2];
+KERNEL clip_gradients(float *out, const float *in, const float *norm, int n) {
+    if (thread_id() < n) out[thread_id()] = in[thread_id()] * fminf(1, 0.7f / (*norm + 1e-6f));
 }
 
-KERNEL bilateral_filter(float *out, const float *in, int n, int radius) {
-    float own = in[row() * n + column()], sum = 0, weights = 0;
-    for (int y = max(row() - radius, 0); y <= min(row() + radius, n - 1); y++)
-        for (int x = max(column() - radius, 0); x <= min(column() + radius, n - 1); x++) {
-            float other = in[y * n + x], weight = __expf(-8 * (other - own) * (other - own));
-            sum += weight * other, weights += weight;
-        }
-    out[row() * n + column()] = sum / weights;
+KERNEL largest_place(unsigned *out, const float *in, int width) {
+    __shared__ float best[256];
+    __shared__ unsigned places[256];
+    unsigned t = threadIdx.x;
+    best[t] = -INFINITY;
+    for (int i = t; i < width; i += 256)
+        if (in[blockIdx.x * width + i] > best[t]) best[t] = in[blockIdx.x * width + i], places[t] = i;
+    for (unsigned span = 128; span; span /= 2) {
+        __syncthreads();
+        if (t < span && best[t + span] > best[t]) best[t] = best[t + span], places[t] = places[t + span];
+    }
+    if (!t) out[blockIdx.x] = places[0];
 }
 
-KERNEL running_mean_down(float *out, const float *in, int n) {
+KERNEL forward_substitution(float *out, const float *matrix, const float *right, int n) {
+    __shared__ float solved;
+    float rest = right[threadIdx.x];
+    for (int i = 0; i < n; i++) {
+        if (threadIdx.x == i) out[i] = solved = rest / (n + matrix[i * n + i]);
+        __syncthreads();
+        if (threadIdx.x > i) rest -= matrix[threadIdx.x * n + i] * solved;
+        __syncthreads();
+    }
+}
+
+KERNEL find_roots(unsigned *out, const unsigned *parents) {
+    unsigned at = thread_id();
+    while (at > 15) at = parents[at] % at;
+    out[thread_id()] = at;
+}
+
+KERNEL recursive_filter(float *out, const float *in, int length) {
+    float last = 0, before = 0;
+    for (int i = 0; i < length; i++) {
+        float next = 0.2f * in[thread_id() * length + i] + 1.1f * last - 0.3f * before;
+        before = last, out[thread_id() * length + i] = last = next;
+    }
+}
+
+KERNEL decayed_returns(float *out, const float *rewards, const unsigned char *ends, int steps) {
+    unsigned n = gridDim.x * blockDim.x;
     float sum = 0;
-    for (int y = 0; y < n; y++) {
-        sum += in[y * n + column()] - (y >= 9 ? in[(y - 9) * n + column()] : 0);
-        out[y * n + column()] = sum / 9;
+    for (int i = steps - 1; i >= 0; i--)
+        out[i * n + thread_id()] = sum =
+            rewards[i * n + thread_id()] + (ends[i * n + thread_id()] < 8 ? 0 : 0.99f * sum);
+}
+
+KERNEL run_automaton(unsigned *out, const unsigned char *text, const unsigned short *moves, int length) {
+    unsigned state = 0, accepted = 0;
+    for (int i = 0; i < length; i++) {
+        state = moves[state * 256 + text[thread_id() * length + i]] % 1000;
+        accepted += state < 10;
+    }
+    out[thread_id()] = accepted;
+}
+
+KERNEL sift_heaps(float *out, const float *in, int size) {
+    float *heap = out + blockIdx.x * size;
+    for (int i = 0; i < size; i++) {
+        float x = in[blockIdx.x * size + i];
+        int at = i;
+        for (; at && heap[(at - 1) / 2] < x; at = (at - 1) / 2) heap[at] = heap[(at - 1) / 2];
+        heap[at] = x;
     }
 }
 
-KERNEL separable_rows(float *out, const float *in, const float *taps, int n) {
-    __shared__ float line[4][64 + 16], factors[17];
-    for (int i = threadIdx.x; i < 80; i += 64) line[threadIdx.y][i] = in[row() * n + blockIdx.x * 64 + i];
-    if (threadIdx.x < 17 && !threadIdx.y) factors[threadIdx.x] = taps[threadIdx.x];
-    __syncthreads();
+KERNEL tour_lengths(float *out, const unsigned char *tours, const float *distances, int cities) {
+    const unsigned char *own = tours + thread_id() * cities;
     float sum = 0;
-    for (int i = 0; i < 17; i++) sum += factors[i] * line[threadIdx.y][threadIdx.x + i];
-    out[row() * n + column()] = sum;
+    for (int i = 1; i < cities; i++) sum += distances[own[i - 1] * 256 + own[i]];
+    out[thread_id()] = sum;
 }
 
-KERNEL stereo_match(unsigned *out, const unsigned char *left, const unsigned char *right, int n, int shifts) {
-    unsigned best = ~0u;
-    for (int shift = 0; shift < shifts; shift++) {
-        unsigned cost = 0;
-        for (int i = 0; i < 9; i++) {
-            int at = (row() + i / 3) * n + column() + i % 3;
-            cost += abs(left[at] - right[at + shift]);
-        }
-        best = min(best, cost << 8 | shift);
+KERNEL cyclic_reduction(float *out, const float *in) {
+    __shared__ float lower[256], middle[256], upper[256], right[256];
+    int t = threadIdx.x;
+    lower[t] = upper[t] = -1, middle[t] = 3 + in[thread_id()], right[t] = in[thread_id()];
+    for (int step = 1; step < 256; step *= 2) {
+        __syncthreads();
+        int l = (t - step) & 255, r = (t + step) & 255;
+        float p = lower[t] / middle[l], q = upper[t] / middle[r];
+        float m = middle[t] - upper[l] * p - lower[r] * q, d = right[t] - right[l] * p - right[r] * q;
+        float new_lower = 0.1f - lower[l] * p, new_upper = 0.1f - upper[r] * q;
+        __syncthreads();
+        lower[t] = new_lower, middle[t] = m, upper[t] = new_upper, right[t] = d;
     }
-    out[row() * n + column()] = best;
+    out[thread_id()] = right[t] / middle[t];
 }
 
-KERNEL line_votes(unsigned *votes, const unsigned *points, int angles) {
-    unsigned point = points[thread_id()];
-    for (int i = 0; i < angles; i++) {
-        float s, c;
-        __sincosf(i * 3.14159f / angles, &s, &c);
-        atomicAdd(&votes[i * 4096 + 2048 + (int)((point & 1023) * c + (point >> 22) * s)], 1);
-    }
-}
-
-KERNEL cells_alive(unsigned char *out, const unsigned char *in, int n) {
-    int alive = 0;
-    for (int i = 0; i < 9; i++)
-        alive += in[(row() + n + i / 3 - 1) % n * n + (column() + n + i % 3 - 1) % n] & 1;
-    out[row() * n + column()] = alive == 3 || (alive == 4 && in[row() * n + column()] & 1);
-}
-
-KERNEL wave_front(float *next, const float *now, const float *before, int n) {
-    int x = column() + 4, y = row() + 4, z = blockIdx.z + 4, i = (z * n + y) * n + x;
-    float sum = -7.5f * now[i];
-    for (int d = 1; d <= 4; d++)
-        sum += (now[i - d] + now[i + d] + now[i - d * n] + now[i + d * n] + now[i - d * n * n] +
-                now[i + d * n * n]) *
-               (1.6f / (d * d));
-    next[i] = 2 * now[i] - before[i] + 0.1f * sum;
-}
-
-KERNEL electric_field(float *ex, float *ey, const float *hz, int n) {
-    int i = row() * n + column();
-    if (row()) ey[i] -= 0.5f * (hz[i] - hz[i - n]);
-    if (column()) ex[i] -= 0.5f * (hz[i] - hz[i - 1]);
-}
-
-KERNEL speckle_diffusion(float *out, const float *in, int n) {
-    int x = column(), y = row();
-    float own = in[y * n + x], up = in[max(y - 1, 0) * n + x] - own,
-          down = in[min(y + 1, n - 1) * n + x] - own;
-    float left = in[y * n + max(x - 1, 0)] - own, right = in[y * n + min(x + 1, n - 1)] - own;
-    float gradient = (up * up + down * down + left * left + right * right) / (own * own),
-          bend = (up + down + left + right) / own;
-    float q = (0.5f * gradient - bend * bend / 16) / ((1 + 0.25f * bend) * (1 + 0.25f * bend));
-    out[y * n + x] = __saturatef(1 / (1 + (q - 0.05f) / 0.0525f));
-}
-
-KERNEL mesh_fluxes(float *out, const float *state, const unsigned *neighbours, unsigned n) {
-    float own[4], flux[4] = {};
-    for (int v = 0; v < 4; v++) own[v] = state[v * n + thread_id()];
-    for (int face = 0; face < 4; face++) {
-        unsigned other = (thread_id() + neighbours[face * n + thread_id()] % 200) % n;
-        float speed = sqrtf(1.4f * state[3 * n + other] / state[other]);
-        for (int v = 0; v < 4; v++) flux[v] += speed * (state[v * n + other] - own[v]);
-    }
-    for (int v = 0; v < 4; v++) out[v * n + thread_id()] = flux[v];
-}
-
-KERNEL eliminate_column(float *out, const float *matrix, int n, int pivot) {
-    if (row() > pivot && column() >= pivot)
-        out[row() * n + column()] = matrix[row() * n + column()] - matrix[row() * n + pivot] /
-                                                                       matrix[pivot * n + pivot] *
-                                                                       matrix[pivot * n + column()];
-}
-
-KERNEL rank_update(float *c, const float *a, int n, int depth) {
+KERNEL bias_gradients(float *out, const float *in, int batch, int pixels) {
     float sum = 0;
-    for (int k = 0; k < depth; k++) sum += a[row() * depth + k] * a[column() * depth + k];
-    c[row() * n + column()] = sum;
+    for (int n = 0; n < batch; n++)
+        for (int i = threadIdx.x; i < pixels; i += blockDim.x)
+            sum += in[(n * gridDim.x + blockIdx.x) * pixels + i];
+    sum = block_sum(sum);
+    if (!threadIdx.x) out[blockIdx.x] = sum;
 }
 
-KERNEL column_deviations(float *out, const float *in, int width, int height) {
-    float mean = 0, spread = 0;
-    for (int y = 0; y < height; y++) mean += in[y * width + column()];
-    mean /= height;
-    for (int y = 0; y < height; y++)
-        spread += (in[y * width + column()] - mean) * (in[y * width + column()] - mean);
-    out[column()] = sqrtf(spread / height);
+KERNEL least_labels(unsigned *out, const unsigned *labels, const unsigned *edges, unsigned mask) {
+    unsigned least = labels[thread_id()];
+    for (unsigned i = 0; i < 3 + mix(thread_id()) % 10; i++)
+        least = min(least, labels[edges[8 * thread_id() + i] & mask]);
+    out[thread_id()] = least;
 }
 
-KERNEL double_product(double *c, const double *a, const double *b, int n) {
-    __shared__ double left[16][16], right[16][16];
-    double sum = 0;
-    for (int first = 0; first < n; first += 16) {
-        left[threadIdx.y][threadIdx.x] = a[row() * n + first + threadIdx.x];
-        right[threadIdx.y][threadIdx.x] = b[(first + threadIdx.y) * n + column()];
-        __syncthreads();
-        for (int k = 0; k < 16; k++) sum += left[threadIdx.y][k] * right[k][threadIdx.x];
-        __syncthreads();
-    }
-    c[row() * n + column()] = sum;
+KERNEL pack_halo(double *out, const double *grid, int n) {
+    out[row() * n + column()] = grid[(row() * n + column()) * n + 1];
 }
 
-KERNEL small_products(float *out, const float *left, const float *right) {
-    const float *p = left + 16 * thread_id(), *q = right + 16 * thread_id();
-    float x[16], y[16];
-    for (int i = 0; i < 16; i++) x[i] = p[i], y[i] = q[i];
-    for (int i = 0; i < 16; i++) {
-        float sum = 0;
-        for (int k = 0; k < 4; k++) sum += x[i / 4 * 4 + k] * y[k * 4 + i % 4];
-        out[16 * thread_id() + i] = sum;
-    }
+KERNEL swap_axes(float *out, const float *in, int heads, int length) {
+    int width = blockDim.x;
+    out[(blockIdx.y * length + blockIdx.x) * width + threadIdx.x] =
+        in[(blockIdx.x * heads + blockIdx.y) * width + threadIdx.x];
 }
 
-KERNEL staged_tensor_product(float *c, const half *a, const half *b, int n) {
-    using namespace nvcuda::wmma;
-    __shared__ __align__(32) half left[64][40], right[64][40];
-    int t = threadIdx.x, y = t / 64 * 16, x = t / 32 % 2 * 32;
-    fragment<accumulator, 16, 16, 16, float> sums[2];
-    for (auto &sum : sums) fill_fragment(sum, 0);
-    for (int first = 0; first < n; first += 32) {
-        *(uint4 *)&left[t / 4][t % 4 * 8] =
-            *(const uint4 *)&a[(blockIdx.y * 64 + t / 4) * n + first + t % 4 * 8];
-        *(uint4 *)&right[t / 4][t % 4 * 8] =
-            *(const uint4 *)&b[(blockIdx.x * 64 + t / 4) * n + first + t % 4 * 8];
-        __syncthreads();
-        for (int k = 0; k < 32; k += 16) {
-            fragment<matrix_a, 16, 16, 16, half, row_major> p;
-            fragment<matrix_b, 16, 16, 16, half, col_major> q;
-            load_matrix_sync(p, &left[y][k], 40);
-            for (int i = 0; i < 2; i++) {
-                load_matrix_sync(q, &right[x + 16 * i][k], 40);
-                mma_sync(sums[i], p, q, sums[i]);
-            }
-        }
-        __syncthreads();
-    }
-    for (int i = 0; i < 2; i++)
-        store_matrix_sync(c + (blockIdx.y * 64 + y) * n + blockIdx.x * 64 + x + 16 * i, sums[i], n,
-                          mem_row_major);
+KERNEL outer_update(float *matrix, const float *x, const float *y, int n) {
+    matrix[row() * n + column()] += 0.01f * x[row()] * y[column()];
 }
 
-KERNEL quantised_rows(int *out, const int4 *weights, const int4 *x, int width) {
-    int sum = 0;
-    for (int i = threadIdx.x; i < width; i += 32) {
-        int4 w = weights[row() * width + i], v = x[i];
-        sum = __dp4a(w.x, v.x, __dp4a(w.y, v.y, __dp4a(w.z, v.z, __dp4a(w.w, v.w, sum))));
-    }
-    sum = __reduce_add_sync(~0u, sum);
+KERNEL symmetrise(float *out, const float *in, int n) {
+    out[row() * n + column()] = 0.5f * (in[row() * n + column()] + in[column() * n + row()]);
+}
+
+KERNEL prolong_grid(float *fine, const float *coarse, int n) {
+    const float *p = coarse + row() * n + column();
+    float *q = fine + 4 * row() * n + 2 * column();
+    q[0] += p[0], q[1] += 0.5f * (p[0] + p[1]), q[2 * n] += 0.5f * (p[0] + p[n]);
+    q[2 * n + 1] += 0.25f * (p[0] + p[1] + p[n] + p[n + 1]);
+}
+
+KERNEL advect(float *out, const float *in, const float2 *winds, int n) {
+    float2 wind = winds[row() * n + column()];
+    float x = column() + 8 * wind.x, y = row() + 8 * wind.y, u = x - (int)x, v = y - (int)y;
+    const float *p = in + (int)y * n + (int)x;
+    out[row() * n + column()] = (p[0] * (1 - u) + p[1] * u) * (1 - v) + (p[n] * (1 - u) + p[n + 1] * u) * v;
+}
+
+KERNEL sampled_products(float *out, const float *left, const float *right, const uint2 *pairs) {
+    uint2 pair = pairs[row()];
+    float sum = 0;
+    for (int i = threadIdx.x; i < 128; i += 32)
+        sum += left[pair.x % 8192 * 128 + i] * right[pair.y % 8192 * 128 + i];
+    sum = warp_sum(sum);
     if (!threadIdx.x) out[row()] = sum;
 }
 
-KERNEL padded_sparse_rows(float *out, const float *values, const unsigned *columns, const float *x,
-                          unsigned n, int width) {
+KERNEL add_messages(float *out, const float *features, const uint2 *edges) {
+    uint2 edge = edges[row()];
+    atomicAdd(&out[edge.y % 20000 * 64 + threadIdx.x], features[edge.x % 20000 * 64 + threadIdx.x]);
+}
+
+KERNEL bloom_lookups(unsigned char *out, const unsigned *bits, const unsigned *keys) {
+    bool present = true;
+    for (unsigned i = 0, hash = keys[thread_id()]; i < 4 && present; i++, hash = mix(hash))
+        present = bits[hash >> 13] >> hash % 32 & 1;
+    out[thread_id()] = present;
+}
+
+KERNEL stockham_pass(float2 *out, const float2 *in, unsigned n, unsigned span) {
+    unsigned k = thread_id() & (span - 1), at = 2 * thread_id() - k;
+    float s, c;
+    sincosf(-3.14159265f * k / span, &s, &c);
+    float2 x = in[thread_id()], y = in[thread_id() + n / 2], w = {y.x * c - y.y * s, y.x * s + y.y * c};
+    out[at] = {x.x + w.x, x.y + w.y}, out[at + span] = {x.x - w.x, x.y - w.y};
+}
+
+KERNEL steer_beams(float *out, const float2 *signals, int antennas) {
+    float2 sum = {};
+    for (int i = 0; i < antennas; i++) {
+        float s, c;
+        sincosf(0.003f * i * threadIdx.x, &s, &c);
+        float2 x = signals[blockIdx.x * antennas + i];
+        sum = {sum.x + x.x * c - x.y * s, sum.y + x.x * s + x.y * c};
+    }
+    out[thread_id()] = sum.x * sum.x + sum.y * sum.y;
+}
+
+KERNEL rugged_fitness(float *out, const float *genes, int length) {
     float sum = 0;
-    for (int i = 0; i < width; i++)
-        sum += values[i * n + thread_id()] * x[thread_id() + i * 700 + columns[i * n + thread_id()] % 8];
+    for (int i = 0; i < length; i++) {
+        float x = 10 * genes[thread_id() * length + i] - 10;
+        sum += x * x - 10 * cosf(6.2831853f * x) + 10;
+    }
     out[thread_id()] = sum;
 }
 
-KERNEL push_ranks(float *next, const float *ranks, const unsigned *edges, unsigned mask) {
-    unsigned degree = 1 + mix(thread_id()) % 8;
-    float share = ranks[thread_id()] / degree;
-    for (unsigned i = 0; i < degree; i++) atomicAdd(&next[edges[8 * thread_id() + i] & mask], share);
+KERNEL undistort(float *out, const float *in, int n) {
+    float x = column() - 0.5f * n + 0.5f, y = row() - 0.5f * n + 0.5f, angle = atan2f(y, x),
+          radius = 0.4f * n * atanf(hypotf(x, y) / (0.5f * n));
+    out[row() * n + column()] =
+        in[(int)(0.5f * n + radius * sinf(angle)) * n + (int)(0.5f * n + radius * cosf(angle))];
 }
 
-KERNEL relax_edges(unsigned *distances, const uint2 *edges, const unsigned *known, unsigned mask) {
-    uint2 edge = edges[thread_id()];
-    atomicMin(&distances[edge.y & mask], known[edge.x & mask] % 1000 + (edge.x >> 28));
-}
-
-KERNEL common_neighbours(unsigned *out, const unsigned *lists, unsigned mask) {
-    const unsigned *p = lists + (thread_id() / 8 & mask) * 16, *q = lists + (mix(thread_id()) & mask) * 16;
-    unsigned common = 0;
-    for (unsigned i = 0, j = 0; i < 16 && j < 16;) {
-        unsigned x = 4 * i + p[i] % 4, y = 4 * j + q[j] % 4;
-        common += x == y, i += x <= y, j += y <= x;
-    }
-    out[thread_id()] = common;
-}
-
-KERNEL forest_votes(float *out, const float *samples, const uint2 *nodes, int trees) {
-    float sum = 0;
-    for (int tree = 0; tree < trees; tree++) {
-        unsigned at = 1;
-        while (at < 256) {
-            uint2 node = nodes[tree * 512 + at];
-            at = 2 * at + (samples[thread_id() * 16 + node.x % 16] > 0.5f + node.y * 0x1p-32f);
+KERNEL bond_yields(double *out, const float *prices, int coupons) {
+    double rate = 0.05;
+    for (int step = 0; step < 3; step++) {
+        double value = 0, slope = 0;
+        for (int i = 1; i <= coupons; i++) {
+            double worth = (i == coupons ? 1.04 : 0.04) / pow(1 + rate, 0.5 * i);
+            value += worth, slope -= 0.5 * i * worth / (1 + rate);
         }
-        sum += nodes[tree * 512 + at].y & 1;
+        rate -= (value - prices[thread_id()]) / slope;
     }
-    out[thread_id()] = sum;
+    out[thread_id()] = rate;
 }
 
-KERNEL probe_join(unsigned *out, const uint2 *table, const unsigned *keys, unsigned mask) {
-    unsigned key = keys[thread_id()], slot = key & mask;
-    while (table[slot].x % 3 && table[slot].x != key) slot = (slot + 1) & mask;
-    out[thread_id()] = table[slot].y;
+KERNEL kernel_density(double *out, const float *samples, int count) {
+    double x = 0.5 + thread_id() / (double)(gridDim.x * blockDim.x), sum = 0;
+    for (int i = 0; i < count; i++) sum += exp(-50 * (x - samples[i]) * (x - samples[i]));
+    out[thread_id()] = sum / count;
 }
 
-KERNEL grouped_sums(float *totals, const unsigned *groups, const float *values, unsigned n) {
-    __shared__ float sums[128];
-    if (threadIdx.x < 128) sums[threadIdx.x] = 0;
-    __syncthreads();
+KERNEL gas_pressures(double *out, const float *densities, const float *energies) {
+    double density = densities[thread_id()], pressure = 0.4 * pow(density, 1.4) * energies[thread_id()];
+    out[2 * thread_id()] = pressure, out[2 * thread_id() + 1] = sqrt(1.4 * pressure / density);
+}
+
+KERNEL mixture_weights(double *out, const float *points, const float *parts, int count) {
+    double sum = 0;
+    for (int i = 0; i < count; i++) {
+        double d = (points[thread_id()] - parts[2 * i]) / (double)parts[2 * i + 1];
+        sum += exp(-0.5 * d * d) / parts[2 * i + 1];
+    }
+    out[thread_id()] = log(sum);
+}
+
+KERNEL prime_witnesses(unsigned char *out, u64 first) {
+    u64 n = first + 2 * thread_id(), x = 1;
+    for (int bit = 31; bit >= 0; bit--) {
+        x = x * x % n;
+        if ((n - 1) >> bit & 1) x = 2 * x % n;
+    }
+    out[thread_id()] = x == 1;
+}
+
+KERNEL rolling_hashes(u64 *out, const unsigned char *text, int window, u64 modulus) {
+    u64 hash = 0;
+    for (int i = 0; i < window; i++) hash = (hash * 257 + text[thread_id() + i]) % modulus;
+    out[thread_id()] = hash;
+}
+
+KERNEL calendar_fields(uint2 *out, const u64 *stamps) {
+    long long seconds = (long long)(stamps[thread_id()] >> 2) / 1000000000, days = seconds / 86400 + 719468;
+    long long in_era = days % 146097, year = (in_era - in_era / 1460 + in_era / 36524) / 365;
+    out[thread_id()] = {(unsigned)(year + days / 146097 * 400), (unsigned)(seconds % 86400 / 3600)};
+}
+
+KERNEL nth_permutation(unsigned *out, u64 first, int length) {
+    u64 rest = first + thread_id();
+    unsigned inversions = 0;
+    for (int base = 2; base <= length; base++) inversions += rest % base, rest /= base;
+    out[thread_id()] = inversions;
+}
+
+struct spark {
+    float3 place, speed;
+    float life;
+    unsigned colour;
+};
+
+KERNEL age_sparks(spark *out, const spark *in) {
+    spark s = in[thread_id()];
+    s.speed.y -= 0.1f, s.life -= 0.01f;
+    s.place = {s.place.x + 0.01f * s.speed.x, s.place.y + 0.01f * s.speed.y, s.place.z + 0.01f * s.speed.z};
+    if (s.life < 0.6f) s.colour = 0;
+    out[thread_id()] = s;
+}
+
+struct order {
+    int customer, day, quantity;
+    float price, discount;
+};
+
+KERNEL filtered_revenue(float *out, const order *orders, unsigned n) {
+    float sum = 0;
     for (unsigned i = thread_id(); i < n; i += gridDim.x * blockDim.x)
-        atomicAdd(&sums[groups[i] % 128], values[i]);
-    __syncthreads();
-    if (threadIdx.x < 128) atomicAdd(&totals[threadIdx.x], sums[threadIdx.x]);
+        if (orders[i].day % 4 == 0 && orders[i].quantity % 8 < 5) sum += orders[i].price * orders[i].discount;
+    sum = block_sum(sum);
+    if (!threadIdx.x) atomicAdd(out, sum);
 }
 
-KERNEL split_by_bit(unsigned *out, const unsigned *in, int bit) {
-    __shared__ unsigned ones[8];
-    unsigned key = in[thread_id()], set = key >> bit & 1, votes = __ballot_sync(~0u, set), before = 0,
-             all = 0;
-    if (threadIdx.x % 32 == 0) ones[threadIdx.x / 32] = __popc(votes);
-    __syncthreads();
-    for (unsigned w = 0; w < 8; w++) all += ones[w], before += w < threadIdx.x / 32 ? ones[w] : 0;
-    before += __popc(votes & ((1u << threadIdx.x % 32) - 1));
-    out[blockIdx.x * 256 + (set ? 256 - all + before : threadIdx.x - before)] = key;
+KERNEL face_normals(float3 *out, const float3 *vertices, const uint3 *faces) {
+    uint3 face = faces[thread_id()];
+    const float3 *near = vertices + thread_id() / 2;
+    float3 p = near[face.x % 64], q = near[64 + face.y % 64], r = near[512 + face.z % 64];
+    float3 u = {q.x - p.x, q.y - p.y, q.z - p.z}, v = {r.x - p.x, r.y - p.y, r.z - p.z};
+    float3 n = {u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x};
+    float scale = rsqrtf(n.x * n.x + n.y * n.y + n.z * n.z);
+    out[thread_id()] = {n.x * scale, n.y * scale, n.z * scale};
 }
 
-KERNEL compare_exchange_far(unsigned *out, const unsigned *in, unsigned span, unsigned size) {
-    unsigned i = 2 * thread_id() - (thread_id() & (span - 1)), x = in[i], y = in[i + span];
-    bool swaps = (x > y) == !(i & size);
-    out[i] = swaps ? y : x, out[i + span] = swaps ? x : y;
-}
+struct track {
+    double state[2], spread[2][2];
+};
 
-KERNEL scan_by_shuffles(uint4 *out, const uint4 *in) {
-    __shared__ unsigned totals[8];
-    uint4 v = in[thread_id()];
-    v.y += v.x, v.z += v.y, v.w += v.z;
-    unsigned sum = v.w;
-    for (unsigned d = 1; d < 32; d *= 2) {
-        unsigned lower = __shfl_up_sync(~0u, sum, d);
-        if (threadIdx.x % 32 >= d) sum += lower;
+KERNEL kalman_updates(track *out, const track *in, const float *seen) {
+    track t = in[thread_id()];
+    double miss = seen[thread_id()] - t.state[0], all = t.spread[0][0] + 0.3;
+    for (int i = 0; i < 2; i++) {
+        double gain = t.spread[i][0] / all;
+        out[thread_id()].state[i] = t.state[i] + gain * miss;
+        for (int j = 0; j < 2; j++) out[thread_id()].spread[i][j] = t.spread[i][j] - gain * t.spread[0][j];
     }
-    if (threadIdx.x % 32 == 31) totals[threadIdx.x / 32] = sum;
-    __syncthreads();
-    sum -= v.w;
-    for (unsigned w = 0; w < threadIdx.x / 32; w++) sum += totals[w];
-    out[thread_id()] = {v.x + sum, v.y + sum, v.z + sum, v.w + sum};
 }
 
-KERNEL best_eight(float *out, const float *in, int count) {
-    float best[8] = {};
-    unsigned n = gridDim.x * blockDim.x;
-    for (int i = 0; i < count; i++) {
-        float x = in[i * n + thread_id()];
-        if (x <= best[7]) continue;
-        int at = 7;
-        for (; at && best[at - 1] < x; at--) best[at] = best[at - 1];
-        best[at] = x;
+KERNEL planar_colours(float *out, const uchar3 *in, unsigned pixels) {
+    uchar3 p = in[thread_id()];
+    out[thread_id()] = (p.x / 255.0f - 0.485f) / 0.229f;
+    out[pixels + thread_id()] = (p.y / 255.0f - 0.456f) / 0.224f;
+    out[2 * pixels + thread_id()] = (p.z / 255.0f - 0.406f) / 0.225f;
+}
+
+KERNEL encode_text(unsigned char *out, const unsigned char *in) {
+    const unsigned char *p = in + 3 * thread_id();
+    unsigned bits = p[0] << 16 | p[1] << 8 | p[2];
+    for (int i = 0; i < 4; i++) {
+        unsigned digit = bits >> (18 - 6 * i) & 63;
+        out[4 * thread_id() + i] = digit < 26   ? 'A' + digit
+                                   : digit < 52 ? 'a' + digit - 26
+                                                : '0' + digit - 52;
     }
-    for (int i = 0; i < 8; i++) out[i * n + thread_id()] = best[i];
 }
 
-KERNEL edit_distances(unsigned *out, const unsigned char *text, int length) {
-    unsigned costs[33];
-    const unsigned char *word = text + 32 + thread_id();
-    for (int j = 0; j <= length; j++) costs[j] = j;
-    for (int i = 1; i <= length; i++) {
-        unsigned diagonal = costs[0];
-        costs[0] = i;
-        for (int j = 1; j <= length; j++) {
-            unsigned above = costs[j];
-            costs[j] = min(min(above, costs[j - 1]) + 1, diagonal + ((word[i - 1] ^ text[j - 1]) % 4 != 0));
-            diagonal = above;
-        }
-    }
-    out[thread_id()] = costs[length];
+KERNEL erode(unsigned char *out, const unsigned char *in, int n, int radius) {
+    unsigned least = 255;
+    for (int y = 0; y <= 2 * radius; y++)
+        for (int x = 0; x <= 2 * radius; x++) least = min(least, in[(row() + y) * n + column() + x]);
+    out[row() * n + column()] = least;
 }
 
-KERNEL checksums(unsigned *out, const unsigned char *in, const unsigned *table, int length) {
-    unsigned sum = ~0u;
-    for (int i = 0; i < length; i++) sum = table[(sum ^ in[thread_id() * length + i]) & 255] ^ sum >> 8;
+KERNEL depthwise_convolution(float *out, const float *in, const float *filters, int side) {
+    int x = thread_id() % side, y = thread_id() / side % side, plane = thread_id() / (side * side);
+    float sum = 0;
+    for (int j = -1; j <= 1; j++)
+        for (int i = -1; i <= 1; i++)
+            if (x + i >= 0 && x + i < side && y + j >= 0 && y + j < side)
+                sum += in[thread_id() + j * side + i] * filters[plane % 96 * 9 + j * 3 + i + 4];
     out[thread_id()] = sum;
 }
 
-KERNEL nearest_signature(unsigned *out, const uint4 *own, const uint4 *others, int count) {
-    uint4 p = own[thread_id()];
-    unsigned best = ~0u;
-    for (int i = 0; i < count; i++) {
-        uint4 q = others[i];
-        best = min(best,
-                   (__popc(p.x ^ q.x) + __popc(p.y ^ q.y) + __popc(p.z ^ q.z) + __popc(p.w ^ q.w)) << 16 | i);
-    }
-    out[thread_id()] = best;
-}
-
-KERNEL trial_division(unsigned *out, unsigned first) {
-    unsigned n = first + 2 * thread_id(), d = 3;
-    while (d * d <= n && n % d) d += 2;
-    out[thread_id()] = d * d > n;
-}
-
-KERNEL modular_butterflies(unsigned long long *out, const unsigned long long *in, unsigned span,
-                           unsigned long long modulus) {
-    unsigned k = thread_id() & (span - 1), i = 2 * thread_id() - k;
-    unsigned long long x = in[i] % modulus, y = (in[i + span] >> 34) * (in[k] >> 34) % modulus;
-    out[i] = (x + y) % modulus, out[i + span] = (x + modulus - y) % modulus;
-}
-
-KERNEL stream_cipher(uint4 *out, const uint4 *in, int rounds) {
-    uint4 s = {0x61707865, thread_id(), 0x79622d32, blockIdx.x}, plain = in[thread_id()];
-    auto turn = [](unsigned x, int by) { return __funnelshift_l(x, x, by); };
-    for (int i = 0; i < rounds; i++) {
-        s.x += s.y, s.w = turn(s.w ^ s.x, 16), s.z += s.w, s.y = turn(s.y ^ s.z, 12);
-        s.x += s.y, s.w = turn(s.w ^ s.x, 8), s.z += s.w, s.y = turn(s.y ^ s.z, 7);
-    }
-    out[thread_id()] = {plain.x ^ s.x, plain.y ^ s.y, plain.z ^ s.z, plain.w ^ s.w};
-}
-
-KERNEL normal_paths(float *out, int steps) {
-    unsigned state = mix(thread_id() + 1);
-    auto uniform = [&] {
-        return state ^= state << 13, state ^= state >> 17, state ^= state << 5, (state + 1.0f) * 0x1p-32f;
-    };
-    float price = 100, sum = 0;
-    for (int i = 0; i < steps; i++) {
-        float radius = sqrtf(-2 * logf(uniform()));
-        price *= 1.0002f + 0.01f * radius * cospif(2 * uniform());
-        sum += price;
-    }
-    out[thread_id()] = fmaxf(sum / steps - 100, 0);
-}
-
-KERNEL binomial_tree(float *out, const float *prices, int steps) {
-    __shared__ float values[257];
-    for (int i = threadIdx.x; i <= steps; i += blockDim.x)
-        values[i] = fmaxf(prices[blockIdx.x] * expf(0.02f * (2 * i - steps)) - 1, 0);
-    for (int left = steps; left > 0; left--) {
-        __syncthreads();
-        float value = threadIdx.x < left ? 0.49f * values[threadIdx.x] + 0.5f * values[threadIdx.x + 1] : 0;
-        __syncthreads();
-        if (threadIdx.x < left) values[threadIdx.x] = value;
-    }
-    if (!threadIdx.x) out[blockIdx.x] = values[0];
-}
-
-KERNEL strange_attractor(double *out, const float *starts, int steps) {
-    double x = starts[thread_id()], y = 1, z = 1;
-    for (int i = 0; i < steps; i++) {
-        double p = x + 0.05 * (y - x), q = y + 0.005 * (x * (28 - z) - y),
-               r = z + 0.005 * (x * y - 2.667 * z);
-        x += 0.1 * (q - p), y += 0.01 * (p * (28 - r) - q), z += 0.01 * (p * q - 2.667 * r);
-    }
-    out[thread_id()] = x + y + z;
-}
-
-KERNEL orbit_angles(double *out, const float *anomalies) {
-    double mean = anomalies[thread_id()], angle = mean, change = 1;
-    for (int i = 0; i < 20 && fabs(change) > 1e-10; i++)
-        angle -= change = (angle - 0.6 * sin(angle) - mean) / (1 - 0.6 * cos(angle));
-    out[thread_id()] = angle;
-}
-
-KERNEL great_circles(float *out, const float2 *places, float2 here) {
-    float2 p = places[thread_id()];
-    float north = sinf((p.x - here.x) / 2), east = sinf((p.y - here.y) / 2);
-    out[thread_id()] = 12742 * asinf(sqrtf(north * north + cosf(p.x) * cosf(here.x) * east * east));
-}
-
-__constant__ float4 charges[512];
-
-KERNEL potential_map(float *out, int n, int count) {
-    float x = column() * 0.01f, y = row() * 0.01f, sum = 0;
-    for (int i = 0; i < count; i++) {
-        float dx = x - charges[i].x, dy = y - charges[i].y;
-        sum += charges[i].w * rsqrtf(dx * dx + dy * dy + charges[i].z);
-    }
-    out[row() * n + column()] = sum;
-}
-
-KERNEL deposit_charge(float *grid, const float2 *places, int n) {
-    float2 p = places[thread_id()];
-    float u = (p.x - 0.5f) * (n - 1), v = (p.y - 0.5f) * (n - 1);
-    for (int i = 0; i < 4; i++) {
-        int x = (int)u + i % 2, y = (int)v + i / 2;
-        atomicAdd(&grid[y * n + x], (1 - fabsf(u - x)) * (1 - fabsf(v - y)));
-    }
-}
-
-KERNEL spin_flips(signed char *out, const signed char *spins, const float *chances, int n) {
-    int x = column(), y = row(), i = y * n + x;
-    auto spin = [&](int u, int v) { return spins[(v & (n - 1)) * n + (u & (n - 1))] < 0 ? -1 : 1; };
-    int energy = spin(x, y) * (spin(x - 1, y) + spin(x + 1, y) + spin(x, y - 1) + spin(x, y + 1));
-    if ((x + y) % 2 && chances[i] - 0.5f < expf(-0.88f * energy)) out[i] = -spin(x, y);
-}
-
-KERNEL back_projection(float *out, const float *views, int n, int angles) {
+KERNEL root_mean_norm(half *out, const half *in, const half *scale, int width) {
+    const half *own = in + blockIdx.x * width;
     float sum = 0;
-    for (int i = 0; i < angles; i++) {
-        int x = column() - n / 2, y = row() - n / 2;
-        float at = x * __cosf(i * 0.0245f) + y * __sinf(i * 0.0245f) + n, part = at - floorf(at);
-        const float *view = views + i * 2 * n + (int)at;
-        sum += view[0] + part * (view[1] - view[0]);
+    for (int i = threadIdx.x; i < width; i += blockDim.x) sum += (float)own[i] * (float)own[i];
+    float inverse = rsqrtf(block_sum(sum) / width + 1e-6f);
+    for (int i = threadIdx.x; i < width; i += blockDim.x)
+        out[blockIdx.x * width + i] = (float)own[i] * inverse * (float)scale[i];
+}
+
+KERNEL nibble_rows(float *out, const unsigned *weights, const float *scales, const float *x, int width) {
+    float sum = 0;
+    for (int i = threadIdx.x; i < width / 8; i += 32) {
+        unsigned packed = weights[row() * (width / 8) + i];
+        float part = 0;
+        for (int j = 0; j < 8; j++) part += ((int)(packed >> 4 * j & 15) - 8) * x[8 * i + j];
+        sum += part * scales[row() * (width / 32) + i / 4];
     }
-    out[row() * n + column()] = sum;
-}
-
-KERNEL march_volume(float *out, const unsigned char *volume, int n) {
-    float x = column() * 0.25f, y = row() * 0.25f, light = 0, clear = 1;
-    for (int z = 0; z < 256 && clear > 0.05f; z++, x += 0.3f, y += 0.2f) {
-        float density = volume[(z * 256 + (int)y) * 256 + (int)x] * 0.0002f;
-        light += clear * density, clear *= 1 - density;
-    }
-    out[row() * n + column()] = light;
-}
-
-KERNEL skin_vertices(float3 *out, const float3 *in, const uchar4 *joints, const float4 *bones) {
-    float3 p = in[thread_id()];
-    uchar4 j = joints[thread_id()];
-    float sums[3] = {};
-    for (int bone : {j.x & 63, j.y & 63, j.z & 63, j.w & 63})
-        for (int axis = 0; axis < 3; axis++) {
-            float4 m = bones[3 * bone + axis];
-            sums[axis] += 0.25f * (m.x * p.x + m.y * p.y + m.z * p.z + m.w);
-        }
-    out[thread_id()] = {sums[0], sums[1], sums[2]};
-}
-
-KERNEL unfold_patches(float *out, const float *in, int side) {
-    int x = thread_id() % side, y = thread_id() / side % side, plane = thread_id() / (side * side);
-    for (int i = 0; i < 9; i++) {
-        int u = x + i % 3 - 1, v = y + i / 3 - 1;
-        out[((plane * 9 + i) * side + y) * side + x] =
-            u >= 0 && v >= 0 && u < side && v < side ? in[(plane * side + v) * side + u] : 0;
-    }
-}
-
-KERNEL channels_last(half *out, const half *in, int channels, int pixels) {
-    int channel = thread_id() % channels, pixel = thread_id() / channels;
-    out[blockIdx.y * channels * pixels + thread_id()] =
-        in[(blockIdx.y * channels + channel) * pixels + pixel];
-}
-
-KERNEL memory_cell(float *hidden, float *cell, const float *gates, const float *before, int width) {
-    const float *g = gates + blockIdx.y * 4 * width + column();
-    auto squash = [](float x) { return 1 / (1 + expf(-x)); };
-    int i = blockIdx.y * width + column();
-    float c = squash(g[0]) * before[i] + squash(g[width]) * tanhf(g[2 * width]);
-    cell[i] = c, hidden[i] = squash(g[3 * width]) * tanhf(c);
-}
-
-KERNEL cross_entropy(float *loss, const float *logits, const unsigned *labels, int classes) {
-    const float *own = logits + row() * classes;
-    float most = -INFINITY, sum = 0;
-    for (int i = threadIdx.x; i < classes; i += 32) most = fmaxf(most, own[i]);
-    for (int d = 16; d; d /= 2) most = fmaxf(most, __shfl_xor_sync(~0u, most, d));
-    for (int i = threadIdx.x; i < classes; i += 32) sum += __expf(own[i] - most);
     sum = warp_sum(sum);
-    if (!threadIdx.x) atomicAdd(loss, logf(sum) + most - own[labels[row()] % classes]);
+    if (!threadIdx.x) out[row()] = sum;
 }
 
-KERNEL box_overlaps(unsigned long long *out, const float4 *boxes) {
-    __shared__ float4 others[64];
-    others[threadIdx.x] = boxes[thread_id()];
+KERNEL cheapest_detours(float *out, const float *in, int n) {
+    __shared__ float across[32][32], down[32][32];
+    across[threadIdx.y][threadIdx.x] = in[row() * n + threadIdx.x];
+    down[threadIdx.y][threadIdx.x] = in[threadIdx.y * n + column()];
+    float best = in[row() * n + column()];
     __syncthreads();
-    float4 p = boxes[blockIdx.y * 64 + threadIdx.x];
-    unsigned long long bits = 0;
-    for (int i = 0; i < 64; i++) {
-        float4 q = others[i];
-        float shared = fmaxf(fminf(p.x + p.z, q.x + q.z) - fmaxf(p.x, q.x), 0) *
-                       fmaxf(fminf(p.y + p.w, q.y + q.w) - fmaxf(p.y, q.y), 0);
-        if (shared > 0.5f * (p.z * p.w + q.z * q.w - shared)) bits |= 1ull << i;
-    }
-    out[(blockIdx.y * 64 + threadIdx.x) * gridDim.x + blockIdx.x] = bits;
+    for (int k = 0; k < 32; k++) best = fminf(best, across[threadIdx.y][k] + down[k][threadIdx.x]);
+    out[row() * n + column()] = best;
 }
 
-KERNEL likeliest_states(float *out, const float *moves, const float *evidence, int steps) {
-    __shared__ float scores[2][64];
-    scores[0][threadIdx.x] = 0;
-    for (int step = 0; step < steps; step++) {
-        __syncthreads();
-        float best = -INFINITY;
-        for (int from = 0; from < 64; from++)
-            best = fmaxf(best, scores[step % 2][from] + moves[from * 64 + threadIdx.x]);
-        scores[1 - step % 2][threadIdx.x] = best + evidence[(blockIdx.x * steps + step) * 64 + threadIdx.x];
+KERNEL pair_distances(unsigned *out, const float4 *points, int count) {
+    __shared__ unsigned bins[128];
+    bins[threadIdx.x] = 0;
+    __syncthreads();
+    float4 p = points[thread_id()];
+    for (int i = 0; i < count; i++) {
+        float4 q = points[blockIdx.y * count + i];
+        atomicAdd(&bins[(int)(70 * norm3df(p.x - q.x, p.y - q.y, p.z - q.z))], 1);
     }
-    out[thread_id()] = scores[steps % 2][threadIdx.x];
+    __syncthreads();
+    atomicAdd(&out[threadIdx.x], bins[threadIdx.x]);
+}
+
+KERNEL walsh_tiles(float *out, const float *in) {
+    __shared__ float tile[2048];
+    for (int i = threadIdx.x; i < 2048; i += 512) tile[i] = in[blockIdx.x * 2048 + i];
+    for (int span = 1024; span; span /= 2) {
+        __syncthreads();
+        for (int pair = threadIdx.x; pair < 1024; pair += 512) {
+            int i = 2 * pair - (pair & (span - 1));
+            float x = tile[i], y = tile[i + span];
+            tile[i] = x + y, tile[i + span] = x - y;
+        }
+    }
+    __syncthreads();
+    for (int i = threadIdx.x; i < 2048; i += 512) out[blockIdx.x * 2048 + i] = tile[i];
+}
+
+KERNEL counter_randoms(float4 *out, unsigned seed) {
+    uint4 s = {thread_id(), 0, seed, 1};
+    for (unsigned i = 0, key = seed; i < 10; i++, key += 0x9e3779b9)
+        s = {__umulhi(0xcd9e8d57, s.z) ^ s.y ^ key, 0xcd9e8d57 * s.z, __umulhi(0xd2511f53, s.x) ^ s.w ^ ~key,
+             0xd2511f53 * s.x};
+    out[thread_id()] = {s.x * 0x1p-32f, s.y * 0x1p-32f, s.z * 0x1p-32f, s.w * 0x1p-32f};
+}
+
+KERNEL scatter_photons(float *heat, int photons) {
+    unsigned state = mix(thread_id() + 1);
+    auto uniform = [&] { return state = state * 1664525 + 1013904223, ((state >> 8) + 1) * 0x1p-24f; };
+    for (int i = 0; i < photons; i++) {
+        float depth = 0, direction = 1, weight = 1;
+        while (depth >= 0 && weight > 0.1f)
+            depth -= direction * logf(uniform()), direction = 2 * uniform() - 1, weight *= 0.85f;
+        atomicAdd(&heat[min((int)(200 * fabsf(depth)), 4095)], weight);
+    }
+}
+
+KERNEL inside_polygon(unsigned char *out, const float2 *points, const float2 *corners, int count) {
+    float2 p = points[thread_id()], last = corners[count - 1];
+    bool inside = false;
+    for (int i = 0; i < count; last = corners[i++]) {
+        float2 next = corners[i];
+        if ((next.y > p.y) != (last.y > p.y))
+            inside ^= p.x < (last.x - next.x) * (p.y - next.y) / (last.y - next.y) + next.x;
+    }
+    out[thread_id()] = inside;
+}
+
+KERNEL conjugate_step(double *x, double *rest, const double *way, const double *turned, double length) {
+    x[thread_id()] += length * way[thread_id()];
+    rest[thread_id()] -= length * turned[thread_id()];
 }
 
 int main(int argc, char **argv) {
     start_applications(argc, argv);
-    CHECK(cudaMemcpyToSymbol(charges, a, sizeof charges, 0, cudaMemcpyDeviceToDevice));
-    auto *bytes = (unsigned char *)words;
-    auto *longs = (unsigned long long *)out;
+    auto *bytes = (unsigned char *)words, *out_bytes = (unsigned char *)out;
+    auto *doubles = (double *)out;
     dim3 square(16, 16), wide(32, 8);
-    CASE(grey_levels, 8 * M / 256, 256, (unsigned char *)out, bytes);
-    CASE(bilateral_filter, dim3(64, 64), square, out, a, 1024, 3);
-    CASE(running_mean_down, 2048 / 64, 64, out, a, 2048);
-    CASE(separable_rows, dim3(48, 768), dim3(64, 4), out, a, b, 3072);
-    CASE(stereo_match, dim3(20, 60), wide, counts, bytes, bytes + M, 640, 24);
-    CASE(line_votes, 128, 256, counts, words, 90);
-    CASE(cells_alive, dim3(64, 256), wide, (unsigned char *)out, bytes, 2048);
-    CASE(wave_front, dim3(6, 24, 192), wide, out, a, b, 200);
-    CASE(electric_field, dim3(64, 256), wide, out, out + 4 * M, a, 2048);
-    CASE(speckle_diffusion, dim3(128, 128), square, out, a, 2048);
-    CASE(mesh_fluxes, 4096, 192, out, a, words, 4096 * 192);
-    CASE(eliminate_column, dim3(192, 192), square, out, a, 3072, 300);
-    CASE(rank_update, dim3(16, 64), wide, out, a, 512, 128);
-    CASE(column_deviations, 8192 / 128, 128, out, a, 8192, 512);
-    CASE(double_product, dim3(32, 32), square, (double *)out, (double *)a, (double *)b, 512);
-    CASE(small_products, M / 4 / 128, 128, out, a, b);
-    CASE(staged_tensor_product, dim3(16, 16), 256, out, halves, halves + M, 1024);
-    CASE(quantised_rows, dim3(1, 2048), dim3(32, 4), (int *)out, (int4 *)words, (int4 *)a, 512);
-    CASE(padded_sparse_rows, M / 2 / 256, 256, out, a, words, b, M / 2, 27);
-    CASE(push_ranks, M / 2 / 256, 256, out, a, words, M / 2 - 1);
-    CASE(relax_edges, 2 * M / 256, 256, counts, (uint2 *)words, words + 8 * M, M / 4 - 1);
-    CASE(common_neighbours, M / 2 / 128, 128, counts, words, 65535);
-    CASE(forest_votes, 512, 128, out, a, (uint2 *)words, 16);
-    CASE(probe_join, 2 * M / 256, 256, counts, (uint2 *)words, words + 8 * M, M - 1);
-    CASE(grouped_sums, 528, 256, out, words, a, 4 * M);
-    CASE(split_by_bit, 8 * M / 256, 256, counts, words, 5);
-    CASE(compare_exchange_far, 8 * M / 512, 512, counts, words, 4096, 65536);
-    CASE(scan_by_shuffles, 4 * M / 256, 256, (uint4 *)out, (uint4 *)words);
-    CASE(best_eight, 256, 128, out, a, 128);
-    CASE(edit_distances, 512, 128, counts, bytes, 24);
-    CASE(checksums, 256, 256, counts, bytes, words, 128);
-    CASE(nearest_signature, 256, 256, counts, (uint4 *)words, (uint4 *)a, 512);
-    CASE(trial_division, 1024, 128, counts, 500001);
-    CASE(modular_butterflies, 2 * M / 256, 256, longs, (unsigned long long *)words, 1024, 998244353);
-    CASE(stream_cipher, M / 256, 256, (uint4 *)out, (uint4 *)words, 80);
-    CASE(normal_paths, 1024, 256, out, 50);
-    CASE(binomial_tree, 1024, 256, out, a, 256);
-    CASE(strange_attractor, 256, 128, (double *)out, a, 1000);
-    CASE(orbit_angles, M / 256, 256, (double *)out, a);
-    CASE(great_circles, 4 * M / 256, 256, out, (float2 *)a, make_float2(0.9f, 1.1f));
-    CASE(potential_map, dim3(32, 32), square, out, 512, 400);
-    CASE(deposit_charge, M / 256, 256, out, (float2 *)a, 256);
-    CASE(spin_flips, dim3(16, 2048), 128, (signed char *)out, (signed char *)words, a, 2048);
-    CASE(back_projection, dim3(32, 32), square, out, a, 512, 128);
-    CASE(march_volume, dim3(32, 32), square, out, bytes, 512);
-    CASE(skin_vertices, M / 256, 256, (float3 *)out, (float3 *)a, (uchar4 *)words, (float4 *)b);
-    CASE(unfold_patches, 512 * 56 * 56 / 512, 512, out, a, 56);
-    CASE(channels_last, dim3(64 * 3136 / 256, 32), 256, (half *)out, halves, 64, 3136);
-    CASE(memory_cell, dim3(4, 2048), 256, out, out + 4 * M, a, b, 1024);
-    CASE(cross_entropy, dim3(1, 2048), dim3(32, 8), out, a, words, 1000);
-    CASE(box_overlaps, dim3(96, 96), 64, longs, (float4 *)a);
-    CASE(likeliest_states, 512, 64, out, a, b, 50);
+    CASE(clip_gradients, 391, 256, out, a, b, 100000);
+    CASE(largest_place, 8, 256, counts, a, 32000);
+    CASE(forward_substitution, 1, 256, out, a, b, 256);
+    CASE(find_roots, 400, 256, counts, words);
+    CASE(recursive_filter, 8, 64, out, a, 512);
+    CASE(decayed_returns, 16, 128, out, a, bytes, 128);
+    CASE(run_automaton, 64, 128, counts, bytes, (unsigned short *)(words + M), 128);
+    CASE(sift_heaps, 64, 1, out, a, 256);
+    CASE(tour_lengths, 16, 64, out, bytes, a, 200);
+    CASE(cyclic_reduction, 256, 256, out, a);
+    CASE(bias_gradients, 64, 256, out, a, 32, 784);
+    CASE(least_labels, 1024, 256, counts, words, words + M, M / 4 - 1);
+    CASE(pack_halo, dim3(6, 24), wide, doubles, (double *)a, 192);
+    CASE(swap_axes, dim3(1024, 12), 64, out, a, 12, 1024);
+    CASE(outer_update, dim3(80, 80), square, out, a, b, 1280);
+    CASE(symmetrise, dim3(40, 160), wide, out, a, 1280);
+    CASE(prolong_grid, dim3(24, 96), wide, out, a, 768);
+    CASE(advect, dim3(64, 64), square, out, a, (float2 *)b, 1024);
+    CASE(sampled_products, dim3(1, 12500), wide, out, a, b, (uint2 *)words);
+    CASE(add_messages, dim3(1, 25000), dim3(64, 4), out, a, (uint2 *)words);
+    CASE(bloom_lookups, 4096, 256, out_bytes, words, words + M);
+    CASE(stockham_pass, 2048, 256, (float2 *)out, (float2 *)a, M, 64);
+    CASE(steer_beams, 512, 256, out, (float2 *)a, 64);
+    CASE(rugged_fitness, 32, 128, out, a, 100);
+    CASE(undistort, dim3(64, 64), square, out, a, 1024);
+    CASE(bond_yields, 200, 128, doubles, a, 12);
+    CASE(kernel_density, 32, 128, doubles, a, 1000);
+    CASE(gas_pressures, 2048, 256, doubles, a, b);
+    CASE(mixture_weights, 1024, 256, doubles, a, b, 12);
+    CASE(prime_witnesses, 1024, 128, out_bytes, 3000000001);
+    CASE(rolling_hashes, 1024, 256, (u64 *)out, bytes, 16, 1000000000039);
+    CASE(calendar_fields, 4096, 256, (uint2 *)out, (u64 *)words);
+    CASE(nth_permutation, 2048, 256, counts, 1000000000000, 16);
+    CASE(age_sparks, 1024, 256, (spark *)out, (spark *)a);
+    CASE(filtered_revenue, 528, 256, out, (order *)a, 3 * M);
+    CASE(face_normals, 2048, 256, (float3 *)out, (float3 *)a, (uint3 *)words);
+    CASE(kalman_updates, 1024, 128, (track *)out, (track *)a, b);
+    CASE(planar_colours, 3600, 256, out, (uchar3 *)words, 921600);
+    CASE(encode_text, 8192, 256, out_bytes, bytes);
+    CASE(erode, dim3(40, 90), wide, out_bytes, bytes, 1280, 2);
+    CASE(depthwise_convolution, 8 * 96 * 56 * 56 / 256, 256, out, a, b, 56);
+    CASE(root_mean_norm, 512, 256, (half *)out, halves, halves + 4 * M, 4096);
+    CASE(nibble_rows, dim3(1, 1024), dim3(32, 4), out, words, a, b, 4096);
+    CASE(cheapest_detours, dim3(32, 32), dim3(32, 32), out, a, 1024);
+    CASE(pair_distances, dim3(32, 16), 128, counts, (float4 *)a, 256);
+    CASE(walsh_tiles, 1024, 512, out, a);
+    CASE(counter_randoms, 4096, 256, (float4 *)out, 12345);
+    CASE(scatter_photons, 256, 128, out, 8);
+    CASE(inside_polygon, 1024, 256, out_bytes, (float2 *)a, (float2 *)b, 64);
+    CASE(conjugate_step, 12288, 256, doubles, doubles + 4 * M, (double *)a, (double *)b, 0.1);
 }

@@ -47,14 +47,18 @@ template <class Work> static float waited_ms(Work work) {
     return std::chrono::duration<float, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
 
-template <class Launch> static void measure(const char *name, Launch launch) {
+template <class Before, class Launch> static void measure(const char *name, Before before, Launch launch) {
     std::vector<float> times(repeats);
     for (float &ms : times) {
-        launch();
+        before();
         ms = by_host_clock ? waited_ms(launch) : elapsed_ms(launch);
     }
     std::sort(times.begin(), times.end());
     printf("%s,%.2f\n", name, times[by_host_clock ? 0 : repeats / 2] * 1000.0);
+}
+
+template <class Launch> static void measure(const char *name, Launch launch) {
+    measure(name, launch, launch);
 }
 
 #define CASE(name, grid, block, ...) measure(#name, [&] { name<<<grid, block>>>(__VA_ARGS__); })

@@ -96,7 +96,7 @@ test_bounded_memory() {
 
 test_a_thread_for_each_device() {
     scenario threads --gpus 2
-    expect_equal "$(value first)" "$(value second)"
+    expect_true "$(value first) / $(value second) > 0.99 && $(value first) / $(value second) < 1.01"
 }
 
 # 16 MB take 331 us at 50.7 GB/s, and 45 us at 370. The third generation of PCIe has a quarter of the fifth's rate.

@@ -4,6 +4,8 @@
 #include "device/gpu/profiles/built_in.h"
 #include "tests/unit/unit.h"
 
+enum { SAME_PART_SHIFT = 32 - LINE_SHIFT }; /* Lines this far apart compete for the same room. */
+
 static struct profile profile;
 
 /* A launch in which each block touches one whole line. */
@@ -16,7 +18,7 @@ static struct l2_outcome launch(struct l2 *l2, bool balances, bool writes, const
     for (int block = 0; block < blocks; block++) {
         struct touch_run *run = malloc(sizeof *run + sizeof *run->touches);
         *run = (struct touch_run){block, 1, measurement.runs};
-        run->touches[0] = (struct touch){lines[block], !writes, writes, UINT32_MAX};
+        run->touches[0] = (struct touch){lines[block] << SAME_PART_SHIFT, !writes, writes, UINT32_MAX};
         measurement.runs = run;
     }
     struct l2_outcome outcome = l2_replay(l2, &measurement, NULL);

@@ -1,6 +1,7 @@
 /* What reports say about a launch, beside its time. */
 #pragma once
 
+#include "device/gpu/cost.h"
 #include "device/gpu/model/traffic.h"
 
 /* The instructions of all its warps. With `by_lanes`, each counts once for each active lane. */

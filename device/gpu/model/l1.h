@@ -7,8 +7,9 @@
 /* For one access of the sheet. What a store sends on counts as missed. */
 struct l1_outcome {
     uint32_t requests, slow_requests; /* Slow ones wait for L2, if only behind another warp's miss. */
-    uint32_t lines, missed_lines;
-    uint32_t sectors, hit_sectors, missed_sectors, remote_sectors;
+    uint32_t batches, slow_batches;   /* In the first access of a batch. */
+    uint32_t lines, sectors, hit_sectors;
+    double missed_lines, missed_sectors, remote_sectors;
 };
 
 /* Fills in an outcome for each access, which start as zeros. */

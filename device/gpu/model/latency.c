@@ -16,7 +16,14 @@
 #include "device/gpu/model/native.h"
 #include "device/gpu/model/pipeline.h"
 
+#define FP32_INTERVAL_SHARE 0.36 /* Of warp_issue_cycles, which is mostly other pipes'. */
+#define FP64_EXTRA_TURNS 0.4
+#define BARRIER_WARP_CYCLES 0.6 /* What each warp of the block adds to the wait. */
+#define REGISTERS_PER_LOAD 2.2
+
 enum {
+    BARRIER_BUSY_CYCLES = 2, /* An SM takes its warps' arrivals one by one. */
+    CACHED_INSTRUCTIONS = 2048,
     MOST_IN_FLIGHT = 64,
     FEWEST_IN_FLIGHT = 8,
     DEEPEST_SECOND_WALK = 3,
@@ -62,9 +69,9 @@ struct pipe_cycles latency_pipe_cycles(const struct profile *profile, const stru
            multiply = (sum->multiply + sum->wide) / profile->multiply_lanes;
     double both = (sum->integer + sum->multiply + sum->wide + sum->either) /
                   (profile->integer_lanes + profile->multiply_lanes);
-    /* An FP64 instruction takes two turns to issue. */
+    double turns = recipe_issues(sum) + FP64_EXTRA_TURNS * sum->fp64 + sum->wide;
     return (struct pipe_cycles){
-        .issue = (recipe_issues(sum) + sum->fp64) / profile->issues_per_cycle,
+        .issue = MAX(turns / profile->issues_per_cycle, BARRIER_BUSY_CYCLES * sum->barriers),
         .fp32 = ABI_LANES * (sum->fp32 / profile->fp32_lanes + sum->half / profile->half_lanes),
         .fp64 = ABI_LANES * sum->fp64 / profile->fp64_lanes,
         .integer = ABI_LANES * MAX(MAX(integer, multiply), both),
@@ -207,25 +214,39 @@ static void walk_range(struct walk *walk, uint32_t first, uint32_t last, double 
     }
 }
 
+static bool outruns_fetching(const struct sheet *sheet, const double *turns) {
+    uint64_t instructions = 0;
+    for (uint32_t i = 0; i < sheet->leg_count; i++)
+        instructions += turns[i] ? sheet_legs(sheet)[i].weight : 0;
+    return instructions > CACHED_INSTRUCTIONS;
+}
+
 bool latency_of_legs(const struct launch_facts *launch, const double *turns, const struct leg_tally *tallies,
                      const struct access_time *accesses, double *cycles) {
     const struct sheet *sheet = launch->sheet;
     const struct profile *profile = launch->profile;
-    struct walk walk = {profile,
-                        sheet_legs(sheet),
-                        sheet_steps(sheet),
-                        sheet->accesses,
-                        turns,
-                        tallies,
-                        accesses,
-                        cycles,
-                        calloc(sheet->register_count, sizeof(double)),
-                        .most_loads = MIN(MAX(launch->registers / 3, FEWEST_IN_FLIGHT), MOST_IN_FLIGHT)};
+    struct walk walk = {
+        profile,
+        sheet_legs(sheet),
+        sheet_steps(sheet),
+        sheet->accesses,
+        turns,
+        tallies,
+        accesses,
+        cycles,
+        calloc(sheet->register_count, sizeof(double)),
+        .most_loads = MIN(MAX(launch->registers / REGISTERS_PER_LOAD, FEWEST_IN_FLIGHT), MOST_IN_FLIGHT)};
     if (!walk.ready) return false;
     double interval = MAX(profile->sm_partitions / profile->issues_per_cycle, profile->warp_issue_cycles);
+    double spared = outruns_fetching(sheet, turns) ? 0 : 1 - FP32_INTERVAL_SHARE;
     for (int i = 0; i < RECIPE_COUNT; i++) {
-        walk.chains[i] = chain_cycles(profile, &recipes[i]);
-        walk.intervals[i] = recipe_issues(&recipes[i]) * interval;
+        const struct recipe *recipe = &recipes[i];
+        walk.chains[i] =
+            chain_cycles(profile, recipe) + recipe->barriers * BARRIER_WARP_CYCLES * launch->block_warps;
+        /* A subroutine's other instructions issue within its chain. */
+        double turns = recipe->stalls && recipe->sfu_chain ? recipe->other
+                                                           : recipe_issues(recipe) - spared * recipe->fp32;
+        walk.intervals[i] = turns * interval;
     }
     walk.chains[RECIPE_PHASE_TEST] = PHASE_CYCLES;
     memset(cycles, 0, sheet->leg_count * sizeof *cycles);

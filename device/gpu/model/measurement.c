@@ -13,7 +13,7 @@ enum {
     FEW_SAMPLE_BLOCKS = 4,
     BLOCKS_PER_SAMPLE = 24, /* Where one SM's blocks would be fewer than those few. */
     LONGEST_BURST = 64,
-    SHORTEST_BURST = 8,
+    SHORTEST_BURST = 32,
     SIZED_WAVES = 4,
     SAMPLED_L2_LINES = 2048,
     RAREST_LINES = 128,

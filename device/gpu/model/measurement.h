@@ -10,18 +10,19 @@
 #include "device/gpu/model/request.h"
 
 /* Of one access of the sheet, over the turns that were looked at. */
-#define TALLY_FIELDS(X) \
-    X(turns)            \
-    X(requests)         \
-    X(sectors)          \
-    X(needed_sectors)   \
-    X(local_requests)   \
-    X(local_sectors)    \
-    X(transactions)     \
-    X(passes)           \
-    X(shared_requests)  \
-    X(wavefronts)       \
-    X(needed_wavefronts)
+#define TALLY_FIELDS(X)  \
+    X(turns)             \
+    X(requests)          \
+    X(sectors)           \
+    X(needed_sectors)    \
+    X(local_requests)    \
+    X(local_sectors)     \
+    X(transactions)      \
+    X(passes)            \
+    X(shared_requests)   \
+    X(wavefronts)        \
+    X(needed_wavefronts) \
+    X(slow_paths)
 
 /* Requests and sectors are global ones. Transactions, and passes through L1, count local ones too. For
  * constant memory, wavefronts are distinct addresses. */

@@ -6,11 +6,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "device/gpu/model/constants.h"
 #include "device/gpu/model/counters.h"
+#include "device/gpu/model/memory_time.h"
 #include "device/gpu/model/pipeline.h"
 #include "device/gpu/timeline/timeline.h"
 
 enum { CHILDREN_AT_ONCE = 8 /* Whose launches the device handles side by side. */ };
+#define WARP_START_CYCLES 7.5 /* For each warp of a block. */
 
 struct model {
     struct l2 *l2;
@@ -48,8 +51,8 @@ struct model *model_create(const struct profile *profile, int ordinal, struct ma
     return NULL;
 }
 
-uint64_t model_touch(struct model *model, uint64_t address, uint64_t bytes, bool writes) {
-    struct l2_outcome outcome = l2_pass(model->l2, address, bytes, writes);
+uint64_t model_touch(struct model *model, uint64_t address, uint64_t bytes, enum model_pass pass) {
+    struct l2_outcome outcome = l2_pass(model->l2, address, bytes, pass);
     return (uint64_t)MIN(outcome.dram_read_bytes + outcome.dram_write_bytes, 2 * (double)bytes);
 }
 
@@ -72,8 +75,11 @@ static struct load load_of(const struct costing *costing, const struct memory_us
                                [BOUND_SFU] = pipes.sfu * cycle_ns,
                                [BOUND_TENSOR] = pipes.tensor * cycle_ns,
                                [BOUND_L1] = instructions.passes * profile->wavefront_cycles * cycle_ns}};
-    traffic_load(launch, use, &load, costing->times);
-    double all = profile->block_cycles + (double)measurement->idle_cycles / blocks, once = all;
+    memory_time_load(launch, use, &load, costing->times);
+    constants_load(launch, use, &load);
+    double all = profile->block_cycles + WARP_START_CYCLES * launch->block_warps +
+                 (double)measurement->idle_cycles / blocks,
+           once = all;
     if (latency_of_legs(launch, costing->turns, measurement->legs, costing->times, costing->cycles)) {
         for (uint32_t i = 0; i < launch->sheet->leg_count; i++) {
             if (!launch->sheet->has_queues) all += costing->cycles[i] * costing->turns[i];
@@ -113,7 +119,8 @@ static void describe_demand(const struct measurement *measurement, const struct 
                                      .blocks_per_sm = launch->blocks_per_sm};
     for (int bound = 0; bound < BOUND_COUNT; bound++) {
         double *busy_ns = &cost->busy_ns[bound];
-        *busy_ns = load->ns[bound] * (bound == BOUND_LATENCY ? (double)waves : 1);
+        *busy_ns = MAX(load->ns[bound], bound == BOUND_L1 ? load->port_ns : 0) *
+                   (bound == BOUND_LATENCY ? (double)waves : 1);
         if (bound_is_per_sm(bound)) {
             demand->sm_ns = MAX(demand->sm_ns, *busy_ns / (double)sms);
             *busy_ns /= (double)MIN(sms, launch->blocks);
@@ -121,7 +128,6 @@ static void describe_demand(const struct measurement *measurement, const struct 
         if (*busy_ns > cost->busy_ns[cost->bound]) cost->bound = bound;
     }
     demand->sm_ns += (double)measurement->offspring.sm_ns;
-    cost->drain_ns = load->drain_ns;
 }
 
 static double time_if(const struct costing *costing,
@@ -178,35 +184,43 @@ static void follow_accesses(struct model *model, struct costing *costing) {
         l2 = l2_create(measurement->launch.profile);
     l1_replay(measurement, places, costing->outcomes);
     traffic_scale(measurement, measurement->sampled, costing->outcomes, costing->use.accesses);
+    constants_find_footprint(measurement, &costing->use);
     costing->use.contention = contention_per_request(measurement);
     if (l2) costing->use.l2 = l2_replay(l2, measurement, places);
     if (!model) l2_destroy(l2);
     costing->use.over_peer_link = places && places->met_peer;
 }
 
+/* Returns false when out of memory. */
+static bool prepare(struct costing *costing) {
+    const struct launch_facts *launch = &costing->measurement->launch;
+    size_t accesses = launch->sheet->access_count, legs = launch->sheet->leg_count;
+    costing->use.accesses = calloc(
+        1, accesses * (2 * sizeof(struct traffic) + sizeof *costing->times + sizeof *costing->outcomes) +
+               2 * legs * sizeof(double));
+    if (!costing->use.accesses) return false;
+    costing->changed = costing->use.accesses + accesses;
+    costing->times = (struct access_time *)(costing->changed + accesses);
+    costing->turns = (double *)(costing->times + accesses);
+    costing->cycles = costing->turns + legs;
+    costing->outcomes = (struct l1_outcome *)(costing->cycles + legs);
+    for (size_t i = 0; i < legs; i++) {
+        const struct leg_tally *tally = &costing->measurement->legs[i];
+        double turns = launch->sheet->balances ? (double)tally->turns / launch->block_warps
+                                               : (double)tally->longest_turns;
+        costing->turns[i] = turns / (double)launch->blocks;
+    }
+    return true;
+}
+
 /* `model` may be NULL. Short of memory, a launch costs nothing. */
 static size_t cost_launch(struct model *model, const struct measurement *measurement,
                           struct kernel_cost *cost) {
     const struct launch_facts *launch = &measurement->launch;
-    size_t accesses = launch->sheet->access_count, legs = launch->sheet->leg_count;
     *cost =
         (struct kernel_cost){.demand = {.blocks = launch->blocks, .blocks_per_sm = launch->blocks_per_sm}};
     struct costing costing = {.measurement = measurement};
-    costing.use.accesses =
-        calloc(1, accesses * (2 * sizeof(struct traffic) + sizeof *costing.times + sizeof *costing.outcomes) +
-                      2 * legs * sizeof(double));
-    if (!costing.use.accesses) return 0;
-    costing.changed = costing.use.accesses + accesses;
-    costing.times = (struct access_time *)(costing.changed + accesses);
-    costing.turns = (double *)(costing.times + accesses);
-    costing.cycles = costing.turns + legs;
-    costing.outcomes = (struct l1_outcome *)(costing.cycles + legs);
-    for (size_t i = 0; i < legs; i++) {
-        const struct leg_tally *tally = &measurement->legs[i];
-        double turns = launch->sheet->balances ? (double)tally->turns / launch->block_warps
-                                               : (double)tally->longest_turns;
-        costing.turns[i] = turns / (double)launch->blocks;
-    }
+    if (!prepare(&costing)) return 0;
     follow_accesses(model, &costing);
     struct load load = load_of(&costing, &costing.use);
     describe_demand(measurement, &load, cost);

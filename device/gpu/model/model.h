@@ -40,5 +40,7 @@ const char *model_file_name(const struct measurement *measurement, uint32_t file
 /* A measurement refers to its kernel's code, so its module must live until this call. Takes NULL. */
 void measurement_free(struct measurement *measurement);
 
+enum model_pass { PASS_READ, PASS_WRITE, PASS_UPLOAD };
+
 /* A copy or fill passes through the L2. Returns the bytes that DRAM moves for it. */
-uint64_t model_touch(struct model *model, uint64_t address, uint64_t bytes, bool writes);
+uint64_t model_touch(struct model *model, uint64_t address, uint64_t bytes, enum model_pass pass);

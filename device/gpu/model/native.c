@@ -128,8 +128,9 @@ static double cost_traffic(struct model *model, const struct profile *profile,
     for (const struct native_traffic *pass = traffic; pass < traffic + count; pass++)
         for (int writes = !pass->reads; writes <= pass->writes; writes++) {
             bytes[writes] += (double)pass->bytes;
-            dram_bytes +=
-                (double)(model ? model_touch(model, pass->address, pass->bytes, writes) : pass->bytes);
+            dram_bytes += (double)(model ? model_touch(model, pass->address, pass->bytes,
+                                                       writes ? PASS_WRITE : PASS_READ)
+                                         : pass->bytes);
         }
     double declared = bytes[0] + bytes[1], all = declared + demand->extra_bytes;
     /* Matrices that come as arrays of pointers are all extra, so only their size can tell where they lie. */
@@ -182,7 +183,6 @@ void native_cost(struct model *model, const struct profile *profile, const struc
                                           0,
                                           (uint64_t)arithmetic.blocks,
                                           .blocks_per_sm = RESIDENT_CHAINS};
-    cost->drain_ns = profile->drain_cycles * cycle_ns;
     cost->coalesced_ns = cost->conflict_free_ns = cost->spread_ns = alone_ns;
     cost->fp32_operations = cost->fp64_operations = cost->tensor_operations = NAN;
     cost->l1_bytes = cost->shared_bytes = cost->link_bytes = NAN;

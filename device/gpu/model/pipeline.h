@@ -1,6 +1,7 @@
 /* Launches whose products and copies go on beside their warps: those with wgmma, cp.async or bulk copies. */
 #pragma once
 
+#include "device/gpu/model/latency.h"
 #include "device/gpu/model/traffic.h"
 
 /* These are fitted to an H100, by tests/model/hopper.cu and triton_kernels.py. */

@@ -82,6 +82,21 @@ static void add_local(struct meter *meter, struct tally *tally, uint32_t number,
     tally->local_requests = 1;
 }
 
+static void add_constants(struct meter *meter, struct tally *tally, uint32_t number,
+                          const struct request *request) {
+    struct line_use lines[ABI_LANES];
+    tally->wavefronts = request_distinct_addresses(request);
+    if (!meter->sample) trace(meter, number, NULL, lines, request_lines(request, lines), 0);
+}
+
+/* A zero is enough to send the whole warp down the slow path. */
+static bool has_tiny_operand(const struct request *request) {
+    enum { EXPONENT = 0x7f800000 };
+    FOR_EACH_LANE (request->lanes, lane)
+        if (!(request->addresses[lane] & EXPONENT)) return true;
+    return false;
+}
+
 static void add_tally(struct tally *sum, const struct tally *added) {
 #define X(field) sum->field += added->field;
     TALLY_FIELDS(X)
@@ -128,7 +143,9 @@ void meter_request(struct meter *meter, uint32_t number, enum space space, const
     else if (space == SPACE_SHARED || space == SPACE_CLUSTER)
         cost_banks(meter, &tally, access, request);
     else if (access->space == SPACE_CONSTANT)
-        tally.wavefronts = request_distinct_addresses(request);
+        add_constants(meter, &tally, number, request);
+    else if (access->action == ACCESS_OPERAND)
+        tally.slow_paths = has_tiny_operand(request);
     sampling_count(meter, number, &tally, NULL, 0, 0);
 }
 

@@ -9,6 +9,8 @@ struct load {
      * the device for the others. BOUND_LATENCY is that of an average block that has the device to itself. */
     double ns[BOUND_COUNT];
     double once_ns;  /* The same latency if no loop turned twice. */
+    double port_ns;  /* Of one SM, like BOUND_L1: its link to L2. */
+    double cold_ns;  /* What only the first wave waits for. */
     double drain_ns; /* After its last block. */
 };
 

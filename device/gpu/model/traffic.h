@@ -3,8 +3,6 @@
 
 #include "device/gpu/model/l1.h"
 #include "device/gpu/model/l2.h"
-#include "device/gpu/model/latency.h"
-#include "device/gpu/model/schedule.h"
 
 /* For one access of the sheet, in the whole launch. */
 struct traffic {
@@ -14,14 +12,15 @@ struct traffic {
     double hit_sectors;          /* In L1. */
     double l2_lines, l2_sectors; /* What goes on from there, */
     double remote_sectors;       /* and of that, over a link. */
-    double slow_share;           /* Of its requests, those that wait for more than L1. */
-    double far_loads;            /* Of its leg. */
+    /* Of the turns of its batch, those that wait for more than L1; and the lines that those wait for. */
+    double slow_share, awaited_lines;
 };
 
 struct memory_use {
     struct traffic *accesses;
     struct l2_outcome l2;
-    double contention; /* See contention_per_request. */
+    double contention;                          /* See contention_per_request. */
+    double constant_bytes, seen_constant_bytes; /* Distinct ones, of a block; and in its sample. */
     bool over_peer_link;
 };
 
@@ -36,11 +35,11 @@ void traffic_spread_banks(const struct sheet *sheet, struct memory_use *use);
 struct memory_totals {
     double read_lines, read_sectors, write_lines, write_sectors, atomic_sectors, atomic_requests; /* At L2. */
     double remote_read_bytes, remote_write_bytes;
-    double dram_read_bytes, dram_write_bytes, dram_rows, missed_sectors, far_sectors, shared_sectors;
-    double spilled_share; /* Of local memory that misses L1, what misses L2 too. */
+    double dram_read_bytes, dram_write_bytes, dram_rows, missed_sectors, far_sectors, fresh_sectors,
+        shared_sectors;
+    double delivered_sectors; /* What the bytes that were asked of L2 would fill. */
+    double write_packets;     /* A sector each, and one more for each line with sectors that are not whole. */
+    double spilled_share;     /* Of local memory that misses L1, what misses L2 too. */
 };
 
 struct memory_totals traffic_totals(const struct launch_facts *launch, const struct memory_use *use);
-/* Sets the load of memory's bounds, and each access's time. */
-void traffic_load(const struct launch_facts *launch, const struct memory_use *use, struct load *load,
-                  struct access_time *times);

@@ -22,8 +22,10 @@ double timeline_link_gbps(const struct profile *profile, bool upload) {
            100;
 }
 
+#define SETUP_SHARE 0.9 /* Of the time between a graph's nodes, what a trace counts to the later one. */
+
 double timeline_setup_ns(const struct profile *profile) {
-    return MIN(profile->graph_node_ns, profile->kernel_start_ns / 2);
+    return MIN(SETUP_SHARE * profile->graph_node_ns, profile->kernel_start_ns / 2);
 }
 
 static struct phase kernel_phase(const struct kernel_demand *demand, double alone_ns, double waves,

@@ -39,9 +39,11 @@ static uint64_t touch_copy(struct model *model, const struct operation *operatio
                            const struct transfer_copy *copy) {
     uint64_t bytes = operation->transfer.bytes, dram_bytes = 0;
     if (operation->route == ROUTE_HOST) return 0;
-    if (operation->route != ROUTE_UPLOAD) dram_bytes += model_touch(model, copy->from.address, bytes, false);
+    if (operation->route != ROUTE_UPLOAD)
+        dram_bytes += model_touch(model, copy->from.address, bytes, PASS_READ);
     if (operation->route == ROUTE_UPLOAD || operation->route == ROUTE_WITHIN)
-        dram_bytes += model_touch(model, copy->to.address, bytes, true);
+        dram_bytes += model_touch(model, copy->to.address, bytes,
+                                  operation->route == ROUTE_UPLOAD ? PASS_UPLOAD : PASS_WRITE);
     return dram_bytes;
 }
 
@@ -56,16 +58,15 @@ bool costing_complete(struct timing *timing, struct kernel_cost *cost, struct ti
     case OPERATION_KERNEL:
         (work->kind == WORK_NATIVE ? cost_native : cost_kernel)(*model, timing, cost, timed);
         migration_cost_launch(timing, cost);
-        /* A GPU's trace has a kernel's setup, and lacks the drain of its stores. */
-        if (!timed->faulted)
-            cost->demand.setup_ns = (float)fmax(timeline_setup_ns(system_profile()) - cost->drain_ns, 0);
+        /* A GPU's trace has a kernel's setup. */
+        if (!timed->faulted) cost->demand.setup_ns = (float)timeline_setup_ns(system_profile());
         kernel_cost_lengthen(cost, cost->demand.setup_ns);
         operation->kernel = cost->demand;
         break;
     case OPERATION_COPY: transfer->dram_bytes = touch_copy(*model, operation, &work->copy); break;
     case OPERATION_FILL:
         if (operation->route == ROUTE_WITHIN)
-            transfer->dram_bytes = model_touch(*model, timing->traffic->address, transfer->bytes, true);
+            transfer->dram_bytes = model_touch(*model, timing->traffic->address, transfer->bytes, PASS_WRITE);
         break;
     default: break;
     }
