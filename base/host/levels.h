@@ -15,7 +15,7 @@
 
 /* Inline assembly that fills a vector with a load for each element: one of 128 bits with elements of 32 or
  * 64, or a whole one with elements of 128. Its operands are the vector, an address, and an array of 32-bit
- * offsets from there. */
+ * offsets from there. Those of narrower elements lie side by side. */
 struct host_element_loads {
     const char *constraints;
     /* Gives the lines for one element, whose offset lies at byte `at` of the array and counts `scale` bytes.

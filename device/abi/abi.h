@@ -239,6 +239,12 @@ struct abi_indexed {
     uint32_t scale, room;
 };
 
+/* In the first plane of service_find_lane: the lowest of one lane's accesses, and how far the highest is. */
+struct abi_lane {
+    uint64_t address;
+    uint32_t spread, stores;
+};
+
 /* The *_rows services find lane N of row R at bases[R] + N * row_stride, plus `jump` if N exceeds rooms[R].
  * This lies in the first plane; the data follows as it would lie in memory, a row after the other. */
 struct abi_rows {

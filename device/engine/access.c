@@ -116,6 +116,24 @@ void access_move(struct abi_warp *warp, uint32_t lane, enum space space, uint64_
         move(host + done * ABI_LANES, own + done, piece, stores);
 }
 
+/* Gives the host's pointer for a lane that runs alone. A generic load gets a copy, since local memory is
+ * interleaved. */
+void *service_find_lane(struct abi_warp *warp, uint32_t mask, union abi_plane *planes, uint64_t detail) {
+    union abi_access access = {detail};
+    struct abi_lane at = *(const struct abi_lane *)planes;
+    uint32_t lane = (uint32_t)__builtin_ctz(mask), bytes = access.elements * access.element_bytes;
+    if (access.space <= SPACE_GLOBAL && !team_of(warp)->extents->bytes) extents_find(warp, at.address);
+    if (access.space == SPACE_GENERIC) {
+        access_move(warp, lane, SPACE_GENERIC, at.address, (char *)planes, bytes, false);
+        return planes;
+    }
+    char *host = access_locate(warp, lane, access.space, at.address, bytes, at.stores);
+    uint64_t last = at.address + at.spread;
+    if (at.spread && access_locate(warp, lane, access.space, last, bytes, at.stores) != host + at.spread)
+        fault(warp, lane, access.space, last, bytes);
+    return host;
+}
+
 static void copy(struct abi_warp *warp, uint32_t lane, enum space space, uint64_t address, char *own,
                  size_t bytes, bool stores) {
     while (bytes) {
@@ -154,8 +172,13 @@ static inline uint32_t store_narrow_rows(const struct abi_warp *warp, uint32_t m
             rows->rooms[row] < access.row_lanes - 1U)
             continue;
         const char *own = (const char *)(planes + 1) + row * row_bytes;
-        FOR_EACH_LANE (mask >> first & whole_row, lane)
-            memcpy(host + (size_t)lane * access.row_stride, own + (size_t)lane * access.row_stride, bytes);
+        if ((mask >> first & whole_row) == whole_row)
+#pragma GCC unroll 8
+            for (size_t at = 0; at < row_bytes; at += access.row_stride) memcpy(host + at, own + at, bytes);
+        else
+            FOR_EACH_LANE (mask >> first & whole_row, lane)
+                memcpy(host + (size_t)lane * access.row_stride, own + (size_t)lane * access.row_stride,
+                       bytes);
         mask &= ~(whole_row << first);
     }
     return mask;

@@ -36,7 +36,9 @@ static uint64_t apply_to_shorts(union abi_access access, uint64_t old, uint64_t 
     return result;
 }
 
-static float flushed(float x, bool flushes) { return flushes && fabsf(x) < 0x1p-126F ? copysignf(0, x) : x; }
+static float flushed(float x, bool flushes) {
+    return flushes && __builtin_expect_with_probability(fabsf(x) < 0x1p-126F, 0, 0.999) ? copysignf(0, x) : x;
+}
 
 /* In global memory, single precision flushes denormals. */
 INLINE uint64_t add_floats(union abi_access access, union number old, union number a) {
@@ -71,13 +73,13 @@ uint64_t atomics_apply(union abi_access access, uint64_t old, uint64_t a, uint64
     return apply(access, old, a, b);
 }
 
-static uint64_t get(const void *at, unsigned bytes) {
+INLINE uint64_t get(const void *at, unsigned bytes) {
     return bytes == 4   ? __atomic_load_n((const uint32_t *)at, __ATOMIC_RELAXED)
            : bytes == 8 ? __atomic_load_n((const uint64_t *)at, __ATOMIC_RELAXED)
                         : __atomic_load_n((const uint16_t *)at, __ATOMIC_RELAXED);
 }
 
-static void put(void *at, unsigned bytes, uint64_t bits) {
+INLINE void put(void *at, unsigned bytes, uint64_t bits) {
     if (bytes == 4)
         *(uint32_t *)at = (uint32_t)bits;
     else if (bytes == 8)
@@ -86,30 +88,75 @@ static void put(void *at, unsigned bytes, uint64_t bits) {
         *(uint16_t *)at = (uint16_t)bits;
 }
 
-static bool replace(void *at, unsigned bytes, uint64_t old, uint64_t bits) {
+INLINE bool replace(void *at, unsigned bytes, uint64_t old, uint64_t bits) {
     return bytes == 4   ? __sync_bool_compare_and_swap((uint32_t *)at, (uint32_t)old, (uint32_t)bits)
            : bytes == 8 ? __sync_bool_compare_and_swap((uint64_t *)at, old, bits)
                         : __sync_bool_compare_and_swap((uint16_t *)at, (uint16_t)old, (uint16_t)bits);
 }
 
-static uint64_t operand(const union abi_plane *plane, uint32_t lane, unsigned bytes) {
+INLINE uint64_t fetch_add(void *at, unsigned bytes, uint64_t added) {
+    return bytes == 4 ? __atomic_fetch_add((uint32_t *)at, (uint32_t)added, __ATOMIC_SEQ_CST)
+                      : __atomic_fetch_add((uint64_t *)at, added, __ATOMIC_SEQ_CST);
+}
+
+INLINE uint64_t operand(const union abi_plane *plane, uint32_t lane, unsigned bytes) {
     return get(plane->u8 + (size_t)lane * bytes, bytes);
 }
 
-bool atomics_update(union abi_access access, char *host, uint32_t lanes, union abi_plane *operands) {
+/* Applies a lane's operands, which lie in one plane, or for a compare-and-swap in two. */
+INLINE uint64_t apply_lane(union abi_access access, uint64_t old, const union abi_plane *operands,
+                           uint32_t lane) {
     unsigned bytes = access.element_bytes;
-    uint64_t found[ABI_LANES], old, bits, ones = UINT64_MAX >> (64 - 8 * bytes);
+    uint64_t b = access.atomic == ATOMIC_COMPARE_SWAP ? operand(operands + 1, lane, bytes) : 0;
+    uint64_t bits = apply(access, old, operand(operands, lane, bytes), b);
+    return bytes == 8 ? bits : bytes == 4 ? (uint32_t)bits : (uint16_t)bits;
+}
+
+/* These replace operands by the old values, and return whether memory changed. An update that changes nothing
+ * is only a load, which leaves the line with the other workers too. */
+INLINE bool update_run(union abi_access access, char *host, uint32_t lanes, union abi_plane *operands) {
+    unsigned bytes = access.element_bytes;
+    uint64_t found[ABI_LANES], old, bits;
     do {
         bits = old = get(host, bytes);
         FOR_EACH_LANE (lanes, lane) {
             found[lane] = bits;
-            uint64_t b = access.atomic == ATOMIC_COMPARE_SWAP ? operand(operands + 1, lane, bytes) : 0;
-            bits = atomics_apply(access, bits, operand(operands, lane, bytes), b) & ones;
+            bits = apply_lane(access, bits, operands, lane);
         }
         if (access.space != SPACE_GLOBAL) put(host, bytes, bits);
-    } while (access.space == SPACE_GLOBAL && !replace(host, bytes, old, bits));
-    FOR_EACH_LANE (lanes, lane) put(operands->u8 + (size_t)lane * bytes, bytes, found[lane]);
+    } while (access.space == SPACE_GLOBAL && bits != old && !replace(host, bytes, old, bits));
+    if (!access.unused_result)
+        FOR_EACH_LANE (lanes, lane) put(operands->u8 + (size_t)lane * bytes, bytes, found[lane]);
     return bits != old;
+}
+
+INLINE bool update_lane(union abi_access access, char *host, uint32_t lane, union abi_plane *operands) {
+    unsigned bytes = access.element_bytes;
+    uint64_t old, bits;
+    if (access.space != SPACE_GLOBAL) {
+        put(host, bytes, bits = apply_lane(access, old = get(host, bytes), operands, lane));
+    } else if (access.atomic == ATOMIC_ADD && access.format != FORMAT_FLOAT) {
+        uint64_t added = operand(operands, lane, bytes);
+        old = fetch_add(host, bytes, added);
+        bits = old + added;
+    } else {
+        do {
+            bits = apply_lane(access, old = get(host, bytes), operands, lane);
+            if (__builtin_expect(bits == old, access.atomic != ATOMIC_ADD)) {
+                if (!access.unused_result) put(operands->u8 + (size_t)lane * bytes, bytes, old);
+                return false;
+            }
+        } while (!replace(host, bytes, old, bits));
+    }
+    if (!access.unused_result) put(operands->u8 + (size_t)lane * bytes, bytes, old);
+    return bits != old;
+}
+
+bool atomics_update(union abi_access access, char *host, uint32_t lanes, union abi_plane *operands) {
+    __atomic_thread_fence(__ATOMIC_RELEASE); /* The fences give a mere load the order of an update. */
+    bool changed = update_run(access, host, lanes, operands);
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return changed;
 }
 
 static bool update_128_bits(union abi_access access, char *host, uint32_t lane, union abi_plane *operands) {
@@ -127,112 +174,96 @@ static bool update_128_bits(union abi_access access, char *host, uint32_t lane, 
     return bits != old;
 }
 
-INLINE uint32_t update_shared_words(struct abi_warp *warp, uint32_t mask, union abi_plane *planes,
-                                    union abi_access access, bool unused_result) {
-    const struct abi_block *block = warp->block;
-    char *shared = block->shared;
-    struct located located;
-    if (!block->shared_bytes ||
-        !offset_addresses(planes, true, mask,
-                          (struct extent){block->shared_base, block->shared_bytes, shared}, WORD_BYTES,
-                          located.parts))
-        return mask;
-    const uint32_t *offsets = located_offsets(&located);
-#define UPDATE(lane)                                                    \
-    uint32_t *word = (uint32_t *)(shared + offsets[lane]), old = *word; \
-    *word = (uint32_t)apply(access, old, planes[1].u32[lane], 0)
-    if (mask == ABI_ALL_LANES && unused_result) {
-#pragma GCC unroll 8
-        for (uint32_t lane = 0; lane < ABI_LANES; lane++) {
-            UPDATE(lane);
-        }
-        return 0;
-    }
-    FOR_EACH_LANE (mask, lane) {
-        UPDATE(lane);
-        planes[1].u32[lane] = old;
-    }
-    return 0;
+/* Whether the first two lanes or the last two share an address. Then many will. */
+INLINE bool has_runs(const struct located *located, uint32_t mask) {
+    uint32_t first = (uint32_t)__builtin_ctz(mask), last = 31 - (uint32_t)__builtin_clz(mask);
+    const uint32_t *offsets = located_offsets(located);
+    return first != last && (offsets[first] == offsets[__builtin_ctz(mask & (mask - 1))] ||
+                             offsets[last] == offsets[31 - __builtin_clz(mask ^ 1U << last)]);
 }
 
-/* Replaces the operand by the old value, and returns the bits that changed. An update that changes nothing is
- * only a load, which leaves the line with the other workers too. */
-INLINE uint32_t update_global_word(uint32_t *word, uint32_t *operand, union abi_access access) {
-    uint32_t given = *operand, old, bits;
-    if (access.atomic == ATOMIC_ADD && access.format != FORMAT_FLOAT) {
-        *operand = __atomic_fetch_add(word, given, __ATOMIC_SEQ_CST);
-        return given;
-    }
-    do {
-        bits = (uint32_t)apply(access, old = (uint32_t)get(word, 4), given, 0);
-        if (__builtin_expect(bits == old, access.atomic != ATOMIC_ADD)) {
-            *operand = old;
-            return 0;
+INLINE bool update_located(union abi_access access, const struct located *located, uint32_t mask,
+                           bool by_runs, union abi_plane *operands, bool unused_result) {
+    const uint32_t *offsets = located_offsets(located);
+    char *host = located->host;
+    bool changed = false;
+    if (by_runs) {
+        while (mask) {
+            uint32_t offset = offsets[__builtin_ctz(mask)], rest = mask & (mask - 1);
+            while (rest && offsets[__builtin_ctz(rest)] == offset) rest &= rest - 1;
+            changed |= update_run(access, host + offset, mask ^ rest, operands);
+            mask = rest;
         }
-    } while (!replace(word, 4, old, bits));
-    *operand = old;
-    return bits ^ old;
-}
-
-/* The fences give a mere load the order that an update would have had. */
-INLINE uint32_t update_global_words(struct abi_warp *warp, uint32_t mask, union abi_plane *planes,
-                                    union abi_access access) {
-    struct located located;
-    struct extent extent = *extent_around(warp, planes->u64[__builtin_ctz(mask)]);
-    if (!extent.bytes || !offset_addresses(planes, true, mask, extent, WORD_BYTES, located.parts))
-        return mask;
-    const uint32_t *offsets = located_offsets(&located);
-    uint32_t changes = 0;
-    /* An atomic instruction waits for its line alone, so all are asked for first. */
-    if (access.atomic == ATOMIC_ADD)
-#pragma GCC unroll 8
-        for (uint32_t lane = 0; lane < ABI_LANES; lane++) host_prefetch_to_write(extent.host + offsets[lane]);
-    __atomic_thread_fence(__ATOMIC_RELEASE);
-    if (mask == ABI_ALL_LANES) {
+    } else if (mask == ABI_ALL_LANES && unused_result) {
+        access.unused_result = true;
 #pragma GCC unroll 8
         for (uint32_t lane = 0; lane < ABI_LANES; lane++)
-            changes |=
-                update_global_word((uint32_t *)(extent.host + offsets[lane]), &planes[1].u32[lane], access);
+            changed |= update_lane(access, host + offsets[lane], lane, operands);
     } else {
-        FOR_EACH_LANE (mask, lane)
-            changes |=
-                update_global_word((uint32_t *)(extent.host + offsets[lane]), &planes[1].u32[lane], access);
+        FOR_EACH_LANE (mask, lane) changed |= update_lane(access, host + offsets[lane], lane, operands);
     }
-    __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    team_of(warp)->changing |= changes != 0;
-    return 0;
+    return changed;
 }
 
-/* X(atomic, format): those on single words that get loops of their own. */
+/* X(atomic, format): those that get loops of their own, for 4 bytes and for 8. */
 #define COMMON_ATOMICS(X) \
     X(ADD, UNSIGNED)      \
-    X(ADD, SIGNED)        \
     X(ADD, FLOAT)         \
-    X(MIN, UNSIGNED) X(MIN, SIGNED) X(MAX, UNSIGNED) X(MAX, SIGNED) X(OR, UNSIGNED) X(AND, UNSIGNED)
+    X(MIN, UNSIGNED)      \
+    X(MIN, SIGNED)        \
+    X(MAX, UNSIGNED)      \
+    X(MAX, SIGNED) X(OR, UNSIGNED) X(AND, UNSIGNED) X(EXCHANGE, UNSIGNED) X(COMPARE_SWAP, UNSIGNED)
 
-/* Returns the lanes that are left for the general way. */
-static uint32_t update_words(struct abi_warp *warp, uint32_t mask, union abi_plane *planes,
-                             union abi_access named) {
-    uint32_t first = (uint32_t)__builtin_ctz(mask), last = 31 - (uint32_t)__builtin_clz(mask);
-    bool shared = named.space == SPACE_SHARED;
-    if (!shared && first != last && planes[0].u64[first] == planes[0].u64[last]) return mask;
-#define FORM(in, what, as) \
-    (union abi_access) { .space = in, .element_bytes = 4, .atomic = ATOMIC_##what, .format = FORMAT_##as }
-#define X(what, as)                                                                           \
-    if (named.atomic == ATOMIC_##what && named.format == FORMAT_##as)                         \
-        return shared ? update_shared_words(warp, mask, planes, FORM(SPACE_SHARED, what, as), \
-                                            named.unused_result)                              \
-                      : update_global_words(warp, mask, planes, FORM(SPACE_GLOBAL, what, as));
-    COMMON_ATOMICS(X)
+/* Returns false, having done nothing, unless the atomic is a common one and its lanes lie in shared memory or
+ * in one extent. */
+INLINE bool update_common(struct abi_warp *warp, uint32_t mask, union abi_plane *planes,
+                          union abi_access named, enum space space, uint8_t bytes) {
+    const struct abi_block *block = warp->block;
+    struct extent window = space == SPACE_SHARED
+                               ? (struct extent){block->shared_base, block->shared_bytes, block->shared}
+                               : *extent_around(warp, planes->u64[__builtin_ctz(mask)]);
+    struct located located;
+    if (!window.bytes || !offset_addresses(planes, true, mask, window, bytes, located.parts)) return false;
+    located.host = window.host;
+    bool by_runs = space == SPACE_GLOBAL && has_runs(&located, mask);
+    /* A locked instruction waits for its line alone, so all are asked for first. */
+    if (space == SPACE_GLOBAL && !by_runs && (named.atomic == ATOMIC_ADD || named.atomic >= ATOMIC_EXCHANGE))
+        located_claim_lines(&located);
+    enum abi_format format =
+        named.atomic == ATOMIC_ADD && named.format == FORMAT_SIGNED ? FORMAT_UNSIGNED : named.format;
+    bool changed;
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    switch (10 * named.atomic + format) {
+#define X(what, as)                                                                                      \
+    case 10 * ATOMIC_##what + FORMAT_##as:                                                               \
+        changed = update_located(                                                                        \
+            (union abi_access){                                                                          \
+                .space = space, .element_bytes = bytes, .atomic = ATOMIC_##what, .format = FORMAT_##as}, \
+            &located, mask, by_runs, planes + 1, named.unused_result);                                   \
+        break;
+        COMMON_ATOMICS(X)
 #undef X
-    return mask;
+    default: return false;
+    }
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    if (space == SPACE_GLOBAL || !named.unused_result) team_of(warp)->changing |= changed;
+    return true;
+}
+
+static bool update_quickly(struct abi_warp *warp, uint32_t mask, union abi_plane *planes,
+                           union abi_access named) {
+    if (named.elements > 1 || named.element_bytes < 4 || named.space > SPACE_SHARED) return false;
+    if (named.space == SPACE_SHARED)
+        return named.element_bytes == 4 ? update_common(warp, mask, planes, named, SPACE_SHARED, 4)
+                                        : update_common(warp, mask, planes, named, SPACE_SHARED, 8);
+    return named.element_bytes == 4 ? update_common(warp, mask, planes, named, SPACE_GLOBAL, 4)
+                                    : update_common(warp, mask, planes, named, SPACE_GLOBAL, 8);
 }
 
 /* See emit_update in loader/llvm/atomic.c for the planes. */
 void *service_atomic(struct abi_warp *warp, uint32_t mask, union abi_plane *planes, uint64_t detail) {
     union abi_access named = {detail};
-    if (named.element_bytes == 4 && named.elements == 1 && named.space <= SPACE_SHARED)
-        mask = update_words(warp, mask, planes, named);
+    if (update_quickly(warp, mask, planes, named)) return NULL;
     while (mask) {
         uint32_t first = (uint32_t)__builtin_ctz(mask), lanes = 0;
         uint64_t address = planes[0].u64[first];

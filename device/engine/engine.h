@@ -106,9 +106,10 @@ struct spares {
 };
 
 struct trials {
-    uint32_t count, chosen;
-    bool is_fixed;  /* No timing may sway the choice. */
-    uint64_t ns[2]; /* The least that a team took: in vectors, and lane by lane. */
+    uint64_t teams, pairs;       /* That have run. */
+    uint64_t next_pair;          /* The number of its first team. */
+    int64_t lead;                /* Above 0 if lane by lane has been faster. */
+    uint64_t ns[2], least_ns[2]; /* Of a team: in vectors, and lane by lane. */
 };
 
 struct team {

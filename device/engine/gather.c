@@ -10,6 +10,9 @@
 enum {
     WIDEST_BYTES = 32,
     SCATTERED_BYTES = 1 << 18,
+    APART_BYTES = 1 << 13,
+    LINE_BYTES = 64,
+    AHEAD_BYTES = 3072,
     FEW_LANES = 6, /* More are loaded together with the inactive ones, which saves a mispredicted branch. */
 };
 
@@ -111,19 +114,12 @@ INLINE void move_part(const struct located *located, union abi_plane *planes, ui
 INLINE bool are_scattered(const struct located *located, uint32_t mask) {
     if (located->bytes <= SCATTERED_BYTES) return false;
     uint32_t apart = located->lanes[__builtin_ctz(mask)] - located->lanes[31 - __builtin_clz(mask)];
-    return MIN(apart, -apart) > SCATTERED_BYTES && __builtin_popcount(mask) > FEW_LANES;
-}
-
-/* Stores leave the core in order, so each would wait for its line alone. */
-INLINE void claim_lines(const struct located *located) {
-    const uint32_t *offsets = located_offsets(located);
-#pragma GCC unroll 32
-    for (uint32_t lane = 0; lane < ABI_LANES; lane++) host_prefetch_to_write(located->host + offsets[lane]);
+    return MIN(apart, -apart) > APART_BYTES && __builtin_popcount(mask) > FEW_LANES;
 }
 
 INLINE void move_located(const struct located *located, uint32_t mask, union abi_plane *planes,
                          struct kind kind) {
-    if (kind.stores && are_scattered(located, mask)) claim_lines(located);
+    if (kind.stores && are_scattered(located, mask)) located_claim_lines(located);
     bool loads_all = !kind.stores && __builtin_popcount(mask) > FEW_LANES;
     if (loads_all && kind.elements == 1 && kind.bytes == WORD_BYTES) {
         gather_words(located, mask, (words *)(planes + 1));
@@ -205,6 +201,9 @@ INLINE bool move_strided(struct abi_warp *warp, uint32_t mask, union abi_plane *
         offset & (kind.bytes - 1) || form->room < ABI_LANES - 1)
         return false;
     char *host = window.host + offset;
+    if (kind.stores && space == SPACE_GLOBAL && stride < LINE_BYTES)
+        for (uint64_t at = 0; at < stride * ABI_LANES; at += LINE_BYTES)
+            host_prefetch_to_write(host + AHEAD_BYTES + at);
     if (mask != ABI_ALL_LANES) {
         FOR_EACH_LANE (mask, lane) move_lane(host + lane * stride, planes, lane, kind, false);
     } else if (kind.bytes == WORD_BYTES && !kind.stores) {

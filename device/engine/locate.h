@@ -30,6 +30,13 @@ INLINE const uint32_t *located_offsets(const struct located *located) {
     return offsets;
 }
 
+/* Stores leave the core in order, so each would wait for its line alone. */
+INLINE void located_claim_lines(const struct located *located) {
+    const uint32_t *offsets = located_offsets(located);
+#pragma GCC unroll 32
+    for (uint32_t lane = 0; lane < ABI_LANES; lane++) host_prefetch_to_write(located->host + offsets[lane]);
+}
+
 INLINE words active_in(uint32_t mask, uint32_t part) {
     words bits = 1 << (vector_lane_numbers + VECTOR_LANES * part);
     return (words)((mask & bits) == bits);

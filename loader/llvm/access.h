@@ -20,7 +20,6 @@ struct access {
 /* memory.c. An atomic counts as a store. The first leaves out the values. */
 struct access access_outline(const struct emitter *e);
 struct access access_describe(struct emitter *e);
-const char *access_service(union abi_access detail, bool stores);
 bool access_goes_by_rows(const struct emitter *e, const struct access *access);
 union abi_access access_detail(const struct emitter *e, const struct access *access);
 
@@ -28,8 +27,9 @@ union abi_access access_detail(const struct emitter *e, const struct access *acc
  * register, and gives host pointers for this one. Outside global memory, a failed check faults on the spot.
  */
 struct reach access_reach(struct emitter *e, const struct access *access);
-/* For global memory, and shared with no other access. */
-struct reach access_reach_rows(struct emitter *e, const struct access *access);
+/* For global memory, and shared with no other access. Each row starts `shift` bytes from its first lane's
+ * address. */
+struct reach access_reach_rows(struct emitter *e, const struct access *access, int64_t shift);
 /* The reach of an earlier access that covers this one. Else a new one with no pointers, which may be `own`.
  */
 struct reach *access_share_reach(struct emitter *e, const struct access *access, struct reach *own);
@@ -53,12 +53,14 @@ bool access_fits_rows(const struct access *access);
 /* The active lanes that use one row of addresses, counted from its start. */
 value access_row_lanes(const struct emitter *e, const struct access *access, unsigned row);
 void access_rows(struct emitter *e, const struct access *access);
+/* For an address that steps down by one element. Returns false, having emitted nothing, for any other. */
+bool access_backwards(struct emitter *e, const struct access *access);
 
 /* memory.c. What it loads is left in the planes, from the second on. */
 void access_by_service(struct emitter *e, const struct access *access);
 
 /* gathers.c. The extent that was met last, and its first address. */
-struct window access_extent(const struct emitter *e, value *address);
+struct window access_extent(struct emitter *e, value *address);
 
 struct places {
     value host, offsets; /* Of 32 bits, times the scale. */

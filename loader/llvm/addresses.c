@@ -4,6 +4,20 @@
 
 enum { DEEPEST_LOOK = 8, LARGEST_SCALE = 1 << 24 };
 
+/* Whether masks and shifts leave a number of 64 bits only its lower 32. */
+static bool is_narrow(value term, int depth) {
+    if (depth == DEEPEST_LOOK || !LLVMIsAInstruction(term)) return false;
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(term);
+    if (opcode == LLVMZExt) return v_bits(LLVMGetOperand(term, 0)) <= 32;
+    if (opcode != LLVMAnd && opcode != LLVMLShr) return false;
+    value constant = v_scalar_in(LLVMGetOperand(term, 1));
+    if (constant && LLVMIsAConstantInt(constant) &&
+        (opcode == LLVMAnd ? LLVMConstIntGetZExtValue(constant) <= UINT32_MAX
+                           : LLVMConstIntGetZExtValue(constant) >= 32))
+        return true;
+    return is_narrow(LLVMGetOperand(term, 0), depth + 1);
+}
+
 /* Adds factor * term to the sum, if the result still has its form. */
 static bool add_term(struct indexing *sum, value term, uint64_t factor, int depth) {
     value scalar = v_scalar_in(term);
@@ -24,11 +38,13 @@ static bool add_term(struct indexing *sum, value term, uint64_t factor, int dept
         return add_term(sum, LLVMGetOperand(term, 0), opcode == LLVMMul ? factor * by : factor << by,
                         depth + 1);
     }
-    if ((opcode != LLVMSExt && opcode != LLVMZExt) || sum->indices) return false;
+    if (sum->indices) return false;
     sum->is_signed = opcode == LLVMSExt;
-    sum->indices = v_resize(LLVMGetOperand(term, 0), 32, sum->is_signed);
     sum->scale = factor;
-    return v_bits(LLVMGetOperand(term, 0)) <= 32;
+    value index = opcode == LLVMSExt || opcode == LLVMZExt ? LLVMGetOperand(term, 0) : term;
+    if (v_bits(index) > 32 && !is_narrow(index, depth)) return false;
+    sum->indices = v_resize(index, 32, sum->is_signed);
+    return true;
 }
 
 static bool is_scale(const struct access *access, uint64_t scale) {

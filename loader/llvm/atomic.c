@@ -14,13 +14,10 @@ enum abi_format emit_format(enum type type) {
                                          : FORMAT_UNSIGNED;
 }
 
-static enum type element_type(const struct ir_instruction *instruction) {
-    return instruction->types[0] == TYPE_B128 ? TYPE_B64 : instruction->types[0];
-}
-
-union abi_access emit_atomic_detail(const struct emitter *e) {
+/* Plane 0 holds addresses; then come each element's operands, and for cas each one's replacements. */
+void emit_update(struct emitter *e) {
     const struct ir_instruction *instruction = e->instruction;
-    enum type type = element_type(instruction);
+    enum type type = instruction->types[0] == TYPE_B128 ? TYPE_B64 : instruction->types[0];
     unsigned first, elements = ir_group(instruction, instruction->op == OP_ATOM ? 2 : 1, &first);
     union abi_access access = {.space = instruction->space,
                                .element_bytes = (uint8_t)(type_bits(type) / 8),
@@ -30,16 +27,8 @@ union abi_access emit_atomic_detail(const struct emitter *e) {
                                .unused_result = true};
     for (unsigned n = 0; n < instruction->result_count; n++)
         access.unused_result &= instruction->results[n].kind == OPERAND_NONE;
-    return access;
-}
-
-/* Plane 0 holds addresses; then come each element's operands, and for cas each one's replacements. */
-void emit_update(struct emitter *e) {
-    const struct ir_instruction *instruction = e->instruction;
-    enum type type = element_type(instruction);
-    union abi_access access = emit_atomic_detail(e);
     emit_put_plane(e, 0, emit_address(e, 0, instruction->space));
-    for (unsigned n = 0; n < access.elements * (access.atomic == ATOMIC_COMPARE_SWAP ? 2U : 1U); n++)
+    for (unsigned n = 0; n < elements * (access.atomic == ATOMIC_COMPARE_SWAP ? 2 : 1); n++)
         emit_put_plane(e, 1 + n, emit_source_as(e, 1 + n, type));
     emit_service(e, "service_atomic", access.bits);
     for (unsigned n = 0; n < instruction->result_count; n++)

@@ -297,6 +297,11 @@ void v_store_masked(value stored, value pointer, value predicate) {
                    (value[]){stored, pointer, v_i32(1), predicate}, 4);
 }
 
+void v_prefetch(value pointer, enum locality locality) {
+    enum { READING = 0, DATA = 1 };
+    V_CALL("llvm.prefetch.p0", LLVMVoidType(), pointer, v_i32(READING), v_i32(locality), v_i32(DATA));
+}
+
 LLVMBasicBlockRef build_here(void) { return LLVMGetInsertBlock(builder); }
 LLVMBasicBlockRef build_block(const char *name) {
     return LLVMAppendBasicBlock(LLVMGetBasicBlockParent(build_here()), name);

@@ -128,6 +128,8 @@ value v_load(LLVMTypeRef type, value pointer, unsigned alignment);
 value v_load_fixed(LLVMTypeRef type, value pointer);
 value v_store(value stored, value pointer, unsigned alignment);
 void v_store_masked(value stored, value pointer, value predicate);
+enum locality { INTO_L2 = 2, INTO_L1 = 3 };
+void v_prefetch(value pointer, enum locality locality);
 #define V_FIELD(pointer, type, field) v_offset_n(pointer, offsetof(type, field))
 
 LLVMBasicBlockRef build_block(const char *name);

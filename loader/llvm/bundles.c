@@ -230,7 +230,7 @@ static void store(struct emitter *e, struct bundle *bundle) {
     LLVMBasicBlockRef rare;
     if (!shape_varies(whole.shape) && whole.shape.stride == whole.span && count <= MOST_INTERLEAVED &&
         whole.rows == e->rows) {
-        struct reach reach = access_reach_rows(e, &whole);
+        struct reach reach = access_reach_rows(e, &whole, 0);
         access_prefetch(e, &whole, reach.pointers);
         rare = serve_if(e, bundle, v_or(reach.failed, v_icmp_n(LLVMIntNE, e->mask, ABI_ALL_LANES)));
         store_rows(e, elements, count, reach.pointers);
@@ -251,7 +251,8 @@ static bool suits(const struct emitter *e, const struct access *access) {
         return access->space <= SPACE_GLOBAL &&
                (shape_varies(access->shape) || access->shape.stride > access->bytes);
     return access->space <= SPACE_SHARED && !access_fits_rows(access) &&
-           (shape_varies(access->shape) || access->shape.stride);
+           (shape_varies(access->shape) ||
+            (access->shape.stride && access->shape.stride != -(int64_t)access->bytes));
 }
 
 static struct bundle *start_bundle(struct emitter *e, const struct access *access) {

@@ -10,6 +10,7 @@ enum { WHOLE_WARP = -1, LANE_PLANE_BYTES = sizeof(union abi_plane) };
 /* Checked host pointers for the accesses that go through one register, at offsets from `low` to `high`. */
 struct reach {
     bool valid;
+    bool stores; /* It was made for a store. */
     enum space space;
     unsigned bytes;
     int64_t low, high;
@@ -58,6 +59,10 @@ struct emitter {
     value lane;                     /* this is the lane that runs alone, */
     LLVMBasicBlockRef before_lanes; /* and this runs once before them all. */
     struct bundle *bundles;         /* See bundles.c. */
+    struct {
+        value address, bytes, host;
+        uint32_t epoch; /* As in register_state. */
+    } extent;
     uint32_t solo_spans;
     bool has_trials;
     struct bays *bays;           /* See bays.h. */
@@ -270,7 +275,6 @@ value emit_pack(const value *parts, unsigned count);
 value emit_clamp(value x, unsigned bits, bool is_signed);
 /* atomic.c. The add, min, and... that the instruction names. */
 enum abi_atomic emit_atomic_operation(const struct emitter *e);
-union abi_access emit_atomic_detail(const struct emitter *e);
 enum abi_format emit_format(enum type type);
 /* memory.c. Source n as 64-bit addresses in its space, with its offset. */
 value emit_address(struct emitter *e, unsigned n, enum space space);

@@ -111,7 +111,8 @@ static void emit_prologue(struct emitter *e) {
 
     e->leave = build_block("leave");
     build_at(start);
-    value mask = e->runs_strips ? emit_strip_loop(e) : e->given_mask;
+    bool is_whole = function->symbol->is_kernel && e->variant.whole_rows && e->rows == 1;
+    value mask = e->runs_strips ? emit_strip_loop(e) : is_whole ? v_i32(ABI_ALL_LANES) : e->given_mask;
     if (function->recursive)
         emit_service_on(e, "service_check_stack", mask, e->planes, v_add_n(e->stack, function->stack_bytes));
     FOR_EACH_MEMBER (&function->blocks[0]->live_in, index) emit_fill_register(e, index, LLVMConstNull);

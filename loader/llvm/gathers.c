@@ -4,16 +4,24 @@
 
 #include "loader/llvm/access.h"
 
-enum { WORD_BYTES = 4, LARGEST_SCALE = 8 };
+enum { WORD_BYTES = 4, LARGEST_SCALE = 8, FARTHEST_BEFORE = 1 << 16 };
+enum { PROBED_LANE = 3 }; /* Near enough to the first for a quick look. */
 
 static value extent_field(const struct emitter *e, LLVMTypeRef type, size_t offset) {
     return v_load(type, v_offset_n(EMIT_BLOCK_FIELD(e, t_pointer(), extent), (int64_t)offset), 8);
 }
 #define EXTENT(e, type, field) extent_field(e, type, offsetof(struct extent, field))
 
-struct window access_extent(const struct emitter *e, value *address) {
-    *address = EXTENT(e, t_int(64), address);
-    return (struct window){EXTENT(e, t_pointer(), host), EXTENT(e, t_int(64), bytes)};
+/* A service may meet another, but this one stays true. So a block's gathers can share their sums. */
+struct window access_extent(struct emitter *e, value *address) {
+    if (!e->extent.host || e->extent.epoch != e->epoch) {
+        e->extent.address = EXTENT(e, t_int(64), address);
+        e->extent.bytes = EXTENT(e, t_int(64), bytes);
+        e->extent.host = EXTENT(e, t_pointer(), host);
+        e->extent.epoch = e->epoch;
+    }
+    *address = e->extent.address;
+    return (struct window){e->extent.host, e->extent.bytes};
 }
 
 /* Loads take whole words or records, which must not leave the window either. Shared memory has a margin. */
@@ -25,21 +33,42 @@ static value less_overreach(const struct access *access, value bytes) {
                                    : bytes;
 }
 
-static value in_any_lane(const struct emitter *e, value predicate) {
-    return v_is_set(v_and(v_to_mask(predicate), e->mask));
+/* Idle lanes get offset 0, which is in range if any other is. */
+static value if_active(const struct emitter *e, value offsets) {
+    return v_select(v_from_mask(e->mask), offsets, v_i32(0));
 }
 
-static struct places in_array(const struct emitter *e, const struct access *access, struct indexing form) {
-    value first = v_sub(form.base, EXTENT(e, t_int(64), address));
-    value bytes = v_min(V_MATH("llvm.usub.sat", EXTENT(e, t_int(64), bytes), first), v_i64(INT32_MAX), false);
+/* Without mask registers, it takes less to fold the vectors into one than to make a mask of each. */
+static value any_reaches(const struct emitter *e, value numbers, value limit) {
+    if (build_level->has_mask_registers)
+        return v_is_set(v_and(v_to_mask(v_icmp(LLVMIntUGE, numbers, limit)), e->mask));
+    unsigned count = ABI_LANES;
+    for (numbers = if_active(e, numbers); count > build_level->vector_bits / 32; count /= 2)
+        numbers = v_max(v_slice(numbers, 0, 1, count / 2), v_slice(numbers, count / 2, 1, count / 2), false);
+    return v_is_set(LLVMBuildBitCast(builder, v_icmp(LLVMIntUGE, numbers, limit), t_int(count), ""));
+}
+
+static struct places in_array(struct emitter *e, const struct access *access, struct indexing form) {
+    value address;
+    struct window extent = access_extent(e, &address);
+    value first = v_sub(form.base, address);
+    int64_t before = -e->instruction->sources[0].offset;
+    if (before > 0 && before <= FARTHEST_BEFORE &&
+        form.addressing == BY_INDICES) { /* The array may start the extent. */
+        value steps =
+            v_select(v_icmp_n(LLVMIntSLT, first, 0), v_i32(howmany((uint64_t)before, form.scale)), v_i32(0));
+        first = v_add(first, v_mul_n(v_zext(steps, 64), form.scale));
+        form.indices = v_sub(form.indices, steps);
+    }
+    value bytes =
+        v_min(V_MATH("llvm.usub.sat", extent.bytes, first), v_i64(INT32_MAX - FARTHEST_BEFORE), false);
     value count = v_binary(LLVMUDiv, less_overreach(access, v_zext(bytes, 32)), v_i32(form.scale));
     count = v_select(v_is_set(v_and_n(first, access->bytes - 1)), v_i32(0), count);
     if (form.room) count = v_select(v_icmp_n(LLVMIntULT, form.room, ABI_LANES - 1), v_i32(0), count);
     bool scales_itself = form.scale <= LARGEST_SCALE && __builtin_popcountll(form.scale) == 1;
-    return (struct places){v_offset(EXTENT(e, t_pointer(), host), first),
+    return (struct places){v_offset(extent.start, first),
                            scales_itself ? form.indices : v_mul_n(form.indices, form.scale),
-                           scales_itself ? (unsigned)form.scale : 1,
-                           in_any_lane(e, v_icmp(LLVMIntUGE, form.indices, count))};
+                           scales_itself ? (unsigned)form.scale : 1, any_reaches(e, form.indices, count)};
 }
 
 static struct places in_window(const struct emitter *e, const struct access *access, value host,
@@ -49,13 +78,13 @@ static struct places in_window(const struct emitter *e, const struct access *acc
     if (v_bits(offsets) == 64) { /* The halves take half as many vectors. */
         value halves = LLVMBuildBitCast(builder, offsets, LLVMVectorType(t_int(32), 2 * ABI_LANES), "");
         offsets = v_slice(halves, 0, 2, ABI_LANES);
-        beyond = v_is_set(v_slice(halves, 1, 2, ABI_LANES));
+        beyond = any_reaches(e, v_slice(halves, 1, 2, ABI_LANES), v_i32(1));
     }
     value indices = access_in_elements(access, offsets),
           count = v_lshr_n(less_overreach(access, v_zext(bytes, 32)), (uint64_t)__builtin_ctz(access->bytes));
     bool scales_itself = access->bytes <= LARGEST_SCALE;
     return (struct places){host, scales_itself ? indices : offsets, scales_itself ? access->bytes : 1,
-                           in_any_lane(e, v_or(beyond, v_icmp(LLVMIntUGE, indices, count)))};
+                           v_or(beyond, any_reaches(e, indices, count))};
 }
 
 struct places access_places(struct emitter *e, const struct access *access) {
@@ -63,10 +92,12 @@ struct places access_places(struct emitter *e, const struct access *access) {
     if (access->space <= SPACE_GLOBAL && access_find_indexing(e, access, &form))
         return in_array(e, access, form);
     value addresses = emit_address_in_space(e, 0, access->space);
-    if (access->space <= SPACE_GLOBAL)
-        return in_window(e, access, EXTENT(e, t_pointer(), host),
-                         v_sub(addresses, EXTENT(e, t_int(64), address)),
-                         v_min(EXTENT(e, t_int(64), bytes), v_i64(INT32_MAX), false));
+    if (access->space <= SPACE_GLOBAL) {
+        value first;
+        struct window extent = access_extent(e, &first);
+        return in_window(e, access, extent.start, v_sub(addresses, first),
+                         v_min(extent.bytes, v_i64(INT32_MAX), false));
+    }
     struct window window = access_window(e, access->space);
     if (access->space == SPACE_SHARED && e->function->kernel->uses_clusters)
         addresses = v_sub(addresses, EMIT_BLOCK_FIELD(e, t_int(32), shared_base));
@@ -82,11 +113,6 @@ static value by_instruction(const struct emitter *e, struct places places) {
                                       v_slice(places.offsets, first, 1, width),
                                       v_slice(active, first, 1, width), v_i32(places.scale));
     return v_concatenate(parts, ABI_LANES / width);
-}
-
-/* Idle lanes read at offset 0, which is in range if any other is. */
-static void put_offsets(struct emitter *e, struct places places) {
-    emit_put_plane(e, 0, v_select(v_from_mask(e->mask), places.offsets, v_i32(0)));
 }
 
 /* Loads `bits` for every `step`th lane from `lane` on. Assembly keeps the IR short. */
@@ -110,13 +136,13 @@ static value load_lanes(struct emitter *e, struct places places, unsigned bits, 
 
 void access_load_records(struct emitter *e, struct places places, value *vectors) {
     enum { VECTORS = ACCESS_RECORD_BYTES / WORD_BYTES };
-    put_offsets(e, places);
+    emit_put_plane(e, 0, if_active(e, places.offsets));
     for (unsigned n = 0; n < VECTORS; n++)
         vectors[n] = load_lanes(e, places, 8 * ACCESS_RECORD_BYTES, n, VECTORS);
 }
 
 static value by_loads(struct emitter *e, struct places places, unsigned bits) {
-    put_offsets(e, places);
+    emit_put_plane(e, 0, if_active(e, places.offsets));
     return LLVMBuildBitCast(builder, load_lanes(e, places, bits, 0, 1), t_lanes(t_int(bits)), "");
 }
 
@@ -155,8 +181,11 @@ static value are_consecutive(const struct emitter *e, struct places places) {
 /* Indices that were clamped or wrapped around mostly still count up by one. */
 static value load_or_gather(struct emitter *e, const struct access *access, struct places places) {
     if (places.scale != access->bytes || !shape_varies(access->shape)) return gather(e, access, places);
-    LLVMBasicBlockRef loading = build_block("consecutive"), gathering = build_block("apart"),
-                      after = build_block("either_way");
+    LLVMBasicBlockRef likely = build_block("likely"), loading = build_block("consecutive"),
+                      gathering = build_block("apart"), after = build_block("either_way");
+    value width = v_sub(v_extract(places.offsets, v_i32(PROBED_LANE)), v_extract(places.offsets, v_i32(0)));
+    build_branch(v_icmp_n(LLVMIntEQ, width, PROBED_LANE), likely, gathering);
+    build_at(likely);
     build_branch(are_consecutive(e, places), loading, gathering);
     build_at(loading);
     value rows[ABI_MOST_ROWS];

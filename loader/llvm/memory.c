@@ -19,7 +19,7 @@ union abi_access access_detail(const struct emitter *e, const struct access *acc
                               .row_stride = (uint8_t)access->shape.stride};
 }
 
-const char *access_service(union abi_access detail, bool stores) {
+static const char *service_for(union abi_access detail, bool stores) {
 #define GATHER(in, by, bytes)                                                                 \
     if (detail.space == SPACE_##in && detail.addressing == BY_##by && detail.elements == 1 && \
         detail.element_bytes == (bytes))                                                      \
@@ -30,14 +30,22 @@ const char *access_service(union abi_access detail, bool stores) {
 
 void access_by_service(struct emitter *e, const struct access *access) {
     union abi_access detail = access_detail(e, access);
+    /* This is mostly a rare case, so what it works out must not stay in the register's cache. */
+    const struct ir_operand *address = e->instruction->sources;
+    struct contents *cached =
+        address->kind == OPERAND_REGISTER ? emit_read_register(e, address->index) : NULL;
+    value vector = cached ? cached->vector : NULL;
     access_put_addresses(e, access, &detail);
+    if (cached) cached->vector = vector;
     for (unsigned n = 0; access->stores && n < access->elements; n++)
         emit_put_plane(e, 1 + n, access->values[n]);
-    emit_service(e, access_service(detail, access->stores), detail.bits);
+    emit_service(e, service_for(detail, access->stores), detail.bits);
 }
 
 static void access_each_lane(struct emitter *e, const struct access *access) {
-    if (access_local_if_agreed(e, access) || access_gather(e, access) || access_scatter(e, access)) return;
+    if (access_local_if_agreed(e, access) || access_backwards(e, access) || access_gather(e, access) ||
+        access_scatter(e, access))
+        return;
     access_by_service(e, access);
     for (unsigned n = 0; !access->stores && n < access->elements; n++)
         emit_result(e, n, emit_get_plane(e, 1 + n, emit_type(access->type)));

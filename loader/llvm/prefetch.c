@@ -8,15 +8,12 @@
 #include "loader/llvm/access.h"
 
 enum { BLOCKS_AHEAD = 2, TURNS_AHEAD = 8, LINE_BYTES = 64, LARGEST_ELEMENT_BYTES = 32 };
-enum locality { INTO_L2 = 2, INTO_L1 = 3 };
 
 static void prefetch(const struct emitter *e, const struct access *access, const value *pointers, value ahead,
                      enum locality locality) {
-    enum { READING = 0, DATA = 1 };
     for (unsigned row = 0; row < access->rows; row++)
         for (int64_t at = 0; at < access->shape.stride * e->row_lanes; at += LINE_BYTES)
-            V_CALL("llvm.prefetch.p0", LLVMVoidType(), v_offset(pointers[row], v_add_n(ahead, (uint64_t)at)),
-                   v_i32(READING), v_i32(locality), v_i32(DATA));
+            v_prefetch(v_offset(pointers[row], v_add_n(ahead, (uint64_t)at)), locality);
 }
 
 void access_prefetch_along(const struct emitter *e, const struct access *access, const value *pointers,

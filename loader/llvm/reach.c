@@ -20,6 +20,7 @@ static void find_spread(const struct emitter *e, struct reach *reach) {
          looked < FARTHEST_LOOK && !ir_writes(later, index) && (later = later->next) && !later->call;
          looked++) {
         if ((later->op != OP_LD && later->op != OP_ST) || later->space != first->space) continue;
+        if (e->lane && (later->op != first->op || later->source.line != first->source.line)) continue;
         const struct ir_operand *address = &later->sources[0];
         if (address->kind != OPERAND_REGISTER || address->index != index) continue;
         if (ir_vector(later) * type_bits(later->types[0]) != 8 * reach->bytes ||
@@ -84,9 +85,9 @@ static void reach_global(struct emitter *e, const struct access *access, struct 
     }
 }
 
-struct reach access_reach_rows(struct emitter *e, const struct access *access) {
-    struct reach reach = {.low = e->instruction->sources[0].offset,
-                          .high = e->instruction->sources[0].offset};
+struct reach access_reach_rows(struct emitter *e, const struct access *access, int64_t shift) {
+    int64_t offset = e->instruction->sources[0].offset + shift;
+    struct reach reach = {.low = offset, .high = offset};
     reach_global(e, access, &reach);
     return reach;
 }
@@ -200,11 +201,15 @@ struct reach *access_share_reach(struct emitter *e, const struct access *access,
         emit_read_register(e, address->index);
         reach = &e->registers[address->index].reach;
     }
+    /* For a lane alone, the check finds the fault too. And a generic address may give it a mere copy. */
+    if (e->lane && access->stores && reach != own && !reach->stores) reach->valid = false;
+    if (e->lane && access->space == SPACE_GENERIC) reach = own;
     if (reach != own && reach->valid && reach->space == access->space && reach->bytes == access->bytes &&
         address->offset >= reach->low && address->offset <= reach->high &&
         (address->offset - reach->low) % access->bytes == 0)
         return reach;
     *reach = (struct reach){.valid = true,
+                            .stores = access->stores,
                             .space = access->space,
                             .bytes = access->bytes,
                             .low = address->offset,

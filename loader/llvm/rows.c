@@ -171,6 +171,40 @@ static void store(struct emitter *e, const struct access *access, struct reach r
     build_at(after);
 }
 
+static value reversed(const struct emitter *e, value vector) {
+    int indices[ABI_LANES];
+    for (unsigned lane = 0; lane < ABI_LANES; lane++) indices[lane] = (int)(lane ^ (e->row_lanes - 1));
+    return v_shuffle(v_spread(vector), NULL, indices, ABI_LANES);
+}
+
+bool access_backwards(struct emitter *e, const struct access *access) {
+    if (shape_varies(access->shape) || access->shape.stride != -(int64_t)access->bytes ||
+        access->elements > 1 || access->space != SPACE_GLOBAL || access->ordered || access->rows < e->rows ||
+        !emit_take_shortcut(e))
+        return false;
+    struct access forwards = *access;
+    forwards.shape.stride = access->bytes;
+    struct reach reach = access_reach_rows(e, &forwards, access->shape.stride * (e->row_lanes - 1));
+    if (access->stores) reach.failed = v_or(reach.failed, v_icmp_n(LLVMIntNE, e->mask, ABI_ALL_LANES));
+    LLVMBasicBlockRef usual = build_rarely(reach.failed), rare = build_here(),
+                      after = build_block("reversed");
+    access_by_service(e, access);
+    value served = access->stores ? NULL : emit_get_plane(e, 1, emit_type(access->type)), rows[ABI_MOST_ROWS];
+    build_jump(after);
+    build_at(usual);
+    for (unsigned row = 0; row < e->rows; row++)
+        rows[row] =
+            access->stores
+                ? v_store(v_slice(reversed(e, access->values[0]), row * e->row_lanes, 1, e->row_lanes),
+                          reach.pointers[row], 1)
+                : v_load(LLVMVectorType(emit_type(access->type), e->row_lanes), reach.pointers[row], 1);
+    value loaded = served ? reversed(e, v_concatenate(rows, e->rows)) : NULL;
+    build_jump(after);
+    build_at(after);
+    if (loaded) emit_result(e, 0, v_phi(loaded, usual, served, rare));
+    return true;
+}
+
 void access_rows(struct emitter *e, const struct access *access) {
     const struct reach *foreseen = access_foreseen(e);
     struct reach reach = foreseen ? *foreseen : access_reach(e, access);

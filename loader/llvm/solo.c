@@ -117,6 +117,7 @@ static void start_block(struct solo_emitter *solo, const struct ir_block *block)
     struct emitter *alone = &solo->alone;
     emit_forget_registers(alone);
     alone->block = block;
+    solo->prefetched = 0;
     FOR_EACH_MEMBER (&solo->span->inputs, index)
         if (solo->given[index] && !set_has(&solo->span->changed, index))
             emit_read_register(alone, index)->bases[0] = solo->given[index];
@@ -197,6 +198,7 @@ void emit_solo_span(struct emitter *e) {
     e->has_trials |= !span->is_tail;
 
     build_at(solo->alone.before_lanes);
+    e->extent.host = NULL; /* The block may have met a better one. */
     solo->extent = access_extent(e, &solo->extent_address);
     solo->alone.mask = e->mask;
     solo->alone.warp = e->warp;

@@ -10,6 +10,8 @@ struct solo_emitter {
     LLVMBasicBlockRef *bodies; /* By block. */
     const struct solo_span *span;
     LLVMBasicBlockRef exits[SOLO_MOST_EXITS];
+    uint64_t
+        prefetched; /* The arrays that this block has prefetched from, as in ir_instruction.parameters. */
     value extent_address;
     struct window extent;
 };

@@ -1,13 +1,15 @@
 /* The accesses of a lane that runs alone. One check, against their window or the extent that was met last,
- * serves all that a block makes through one register. If it fails, each calls the vector form's service. */
+ * serves all that a block makes through one register. If it fails, a service finds the place or the fault. */
 #include "loader/llvm/solo.h"
 
-enum { DEEPEST_LOOK = 8, WORD_BYTES = 4 };
+enum { DEEPEST_LOOK = 8, WORD_BYTES = 4, AHEAD_BYTES = 2048 };
 
 /* An address, as a part that all turns and lanes share and one that moves. */
 struct terms {
     value fixed, moving;
     uint64_t factors; /* The OR of numbers that divide the moving terms. */
+    unsigned count;   /* Of those, */
+    value last;       /* and the last, without its factor. */
 };
 
 /* Whether the value is there before the lanes start. */
@@ -36,6 +38,8 @@ static void add_term(const struct solo_emitter *solo, struct terms *sum, value t
     } else {
         sum->moving = v_add(sum->moving, v_mul_n(term, factor));
         sum->factors |= factor;
+        sum->count++;
+        sum->last = term;
     }
 }
 
@@ -48,30 +52,106 @@ static struct window window_of(const struct solo_emitter *solo, enum space space
     return space <= SPACE_GLOBAL ? solo->extent : access_window(e, space);
 }
 
-/* In place of a pointer, the reach gets the offset in the window. */
-static void check(struct solo_emitter *solo, const struct access *access, struct reach *reach) {
+/* The service, behind a function that keeps the registers, so that the usual way may use them all. */
+static value keeper_of(const char *service) {
+    static const char name[] = "keeper";
+    value keeper = LLVMGetNamedFunction(build_module, name), arguments[4];
+    if (keeper) return keeper;
+    LLVMTypeRef parameters[] = {t_pointer(), t_int(32), t_pointer(), t_int(64)};
+    keeper = emit_declare_private(LLVMFunctionType(t_pointer(), parameters, 4, false));
+    LLVMSetValueName2(keeper, name, strlen(name));
+    LLVMSetFunctionCallConv(keeper, LLVMPreserveMostCallConv);
+    LLVMGetParams(keeper, arguments);
+    LLVMBasicBlockRef here = build_here();
+    build_at(LLVMAppendBasicBlock(keeper, ""));
+    LLVMBuildRet(builder, v_call(service, t_pointer(), arguments, 4));
+    build_at(here);
+    return keeper;
+}
+
+static value find_by_service(struct emitter *e, const struct access *access, const struct reach *reach,
+                             value address) {
+    value plane = emit_plane(e, 0), keeper = keeper_of("service_find_lane");
+    v_store(v_zext(address, 64), V_FIELD(plane, struct abi_lane, address), 8);
+    v_store(v_i32((uint64_t)(reach->high - reach->low)), V_FIELD(plane, struct abi_lane, spread), 4);
+    v_store(v_i32(access->stores), V_FIELD(plane, struct abi_lane, stores), 4);
+    value arguments[] = {e->warp, v_shl(v_i32(1), e->lane), plane, v_i64(access_detail(e, access).bits)};
+    emit_line(e);
+    value call = LLVMBuildCall2(builder, LLVMGlobalGetValueType(keeper), keeper, arguments, 4, "");
+    LLVMSetInstructionCallConv(call, LLVMPreserveMostCallConv);
+    return call;
+}
+
+/* Where an access goes: `scale` times `index` from an address, and from the host's `start`. */
+struct spot {
+    value address, start, index;
+    unsigned scale;
+    value failed;
+};
+
+/* Freezing keeps LLVM from giving each access a counter of its own, for which there are no registers. */
+static value frozen(value v) { return LLVMBuildFreeze(builder, v, ""); }
+
+static struct spot check(const struct solo_emitter *solo, const struct access *access,
+                         const struct reach *reach, struct terms terms) {
+    bool stays_aligned = terms.factors % access->bytes == 0;
+    /* Counting from the array's start saves an addition, but what lies before that fails. */
+    bool is_indexed = terms.count == 1 && terms.factors == access->bytes && access->space <= SPACE_GLOBAL &&
+                      reach->low >= 0 && LLVMIsACastInst(terms.last);
+    LLVMBasicBlockRef here = build_before_end(solo->alone.before_lanes);
+    struct spot spot = {.scale = is_indexed ? access->bytes : 1};
+    struct window window = window_of(solo, access->space, &spot.address);
+    value first = v_sub(terms.fixed, spot.address);
+    value limit = V_MATH("llvm.usub.sat", window.bytes, v_lit(first, (uint64_t)(reach->high - reach->low)));
+    spot.start = is_indexed ? v_offset(window.start, first) : window.start;
+    if (is_indexed) {
+        spot.address = terms.fixed;
+        limit = V_MATH("llvm.usub.sat", limit, first);
+    }
+    limit = is_indexed || !stays_aligned ? v_lshr_n(limit, (uint64_t)__builtin_ctz(access->bytes))
+                                         : v_and_n(limit, -(uint64_t)access->bytes);
+    if (stays_aligned) limit = v_select(v_is_set(v_and_n(first, access->bytes - 1)), v_lit(limit, 0), limit);
+    build_at(here);
+    spot.index = frozen(is_indexed ? terms.last : v_add(first, frozen(terms.moving)));
+    spot.failed =
+        v_icmp(LLVMIntUGE, stays_aligned ? spot.index : access_in_elements(access, spot.index), limit);
+    return spot;
+}
+
+/* Local memory has no start, so there this gives the address. */
+static value find(struct solo_emitter *solo, const struct access *access, const struct reach *reach) {
     struct emitter *e = &solo->alone;
     value address = emit_source_as(e, 0, access->space <= SPACE_GLOBAL ? TYPE_U64 : TYPE_U32);
-    struct terms terms = {v_lit(address, (uint64_t)reach->low), v_lit(address, 0), 0};
+    struct terms terms = {.fixed = v_lit(address, (uint64_t)reach->low), .moving = v_lit(address, 0)};
     add_term(solo, &terms, address, 1, DEEPEST_LOOK);
-    bool stays_aligned = terms.factors % access->bytes == 0;
+    struct spot spot = check(solo, access, reach, terms);
+    value index = v_zext(spot.index, 64);
+    LLVMBasicBlockRef checked = build_here(), after = build_rarely(spot.failed), rare = build_here();
+    value found = find_by_service(e, access, reach, v_add(spot.address, v_mul_n(spot.index, spot.scale)));
+    if (access->space <= SPACE_GLOBAL || access->space == SPACE_CONSTANT) {
+        value distance = v_sub(LLVMBuildPtrToInt(builder, found, t_int(64), ""),
+                               LLVMBuildPtrToInt(builder, spot.start, t_int(64), ""));
+        found = v_ashr_n(distance, (uint64_t)__builtin_ctz(spot.scale));
+        build_jump(after);
+        build_at(after);
+        index = v_phi(index, checked, found, rare);
+    } else { /* Outside these windows lies only a fault. */
+        LLVMBuildUnreachable(builder);
+        build_at(after);
+    }
+    return spot.start ? v_offset(spot.start, v_mul_n(index, spot.scale)) : index;
+}
 
-    LLVMBasicBlockRef here = build_before_end(solo->alone.before_lanes);
-    value first;
-    struct window window = window_of(solo, access->space, &first);
-    terms.fixed = v_sub(terms.fixed, first);
-    value limit = V_MATH("llvm.usub.sat", window.bytes,
-                         v_lit(address, (uint64_t)(reach->high - reach->low) + access->bytes - 1));
-    limit = stays_aligned
-                ? v_select(v_is_set(v_and_n(terms.fixed, access->bytes - 1)), v_lit(limit, 0), limit)
-                : v_lshr_n(v_add_n(limit, access->bytes - 1), (uint64_t)__builtin_ctz(access->bytes));
-    build_at(here);
-
-    /* Freezing keeps LLVM from giving each access a counter of its own, for which there are no registers. */
-    value offset =
-        LLVMBuildFreeze(builder, v_add(terms.fixed, LLVMBuildFreeze(builder, terms.moving, "")), "");
-    reach->failed = v_icmp(LLVMIntUGE, stays_aligned ? offset : access_in_elements(access, offset), limit);
-    reach->pointers[0] = offset;
+/* Where a lane's part of an array ends, the next lane's mostly starts. The CPU's own prefetcher loses such a
+ * stream among the gathers. */
+static void prefetch(struct solo_emitter *solo, const struct access *access, const struct reach *reach) {
+    const struct ir_instruction *instruction = solo->alone.instruction;
+    bool is_further = reach->low == reach->high && solo->prefetched & instruction->parameters;
+    if (access->space != SPACE_GLOBAL || instruction->sources[0].kind != OPERAND_REGISTER || is_further ||
+        !set_has(&solo->span->stepping, instruction->sources[0].index))
+        return;
+    solo->prefetched |= instruction->parameters;
+    v_prefetch(v_offset_n(reach->pointers[0], AHEAD_BYTES), INTO_L2);
 }
 
 /* Of the byte that lies `at` further on. Local memory has no start, so there `pointer` is an address. */
@@ -125,6 +205,10 @@ static void update(const struct emitter *e, const struct access *access, value p
         v_store(next, pointer, 1);
         return;
     }
+    if (operation == LLVMAtomicRMWBinOpAdd || operation == LLVMAtomicRMWBinOpXor) {
+        LLVMBuildAtomicRMW(builder, operation, pointer, operand, LLVMAtomicOrderingMonotonic, false);
+        return;
+    }
     LLVMSetOrdering(old, LLVMAtomicOrderingMonotonic);
     LLVMBasicBlockRef changing = build_block("changing"), after = build_block("updated");
     build_branch(v_icmp(LLVMIntNE, next, old), changing, after);
@@ -134,72 +218,23 @@ static void update(const struct emitter *e, const struct access *access, value p
     build_at(after);
 }
 
-static value own_element(struct emitter *e, unsigned plane, LLVMTypeRef type) {
-    return LLVMBuildGEP2(builder, type, emit_plane(e, plane), &e->lane, 1, "");
-}
-
-/* The service, behind a function that keeps the registers, so that the usual way may use them all. */
-static value keeper_of(const struct emitter *e, const char *service) {
-    const char *name = arena_format(e->function->kernel->arena, "keeping_%s", service);
-    value keeper = LLVMGetNamedFunction(build_module, name), arguments[4];
-    if (keeper) return keeper;
-    LLVMTypeRef parameters[] = {t_pointer(), t_int(32), t_pointer(), t_int(64)};
-    keeper = emit_declare_private(LLVMFunctionType(LLVMVoidType(), parameters, 4, false));
-    LLVMSetValueName2(keeper, name, strlen(name));
-    LLVMSetFunctionCallConv(keeper, LLVMPreserveMostCallConv);
-    LLVMGetParams(keeper, arguments);
-    LLVMBasicBlockRef here = build_here();
-    build_at(LLVMAppendBasicBlock(keeper, ""));
-    v_call(service, t_pointer(), arguments, 4);
-    LLVMBuildRetVoid(builder);
-    build_at(here);
-    return keeper;
-}
-
-static void by_service(struct emitter *e, const struct access *access, value address, value *loaded) {
-    LLVMTypeRef type = emit_type(access->type);
-    bool is_atomic = e->instruction->op != OP_LD && e->instruction->op != OP_ST;
-    if (is_atomic) address = v_zext(address, 64);
-    v_store(address, own_element(e, 0, LLVMTypeOf(address)), 1);
-    for (unsigned n = 0; access->stores && n < access->elements; n++)
-        v_store(access->values[n], own_element(e, 1 + n, type), 1);
-    union abi_access detail = is_atomic ? emit_atomic_detail(e) : access_detail(e, access);
-    value keeper = keeper_of(e, is_atomic ? "service_atomic" : access_service(detail, access->stores));
-    value arguments[] = {e->warp, v_shl(v_i32(1), e->lane), e->planes, v_i64(detail.bits)};
-    emit_line(e);
-    LLVMSetInstructionCallConv(
-        LLVMBuildCall2(builder, LLVMGlobalGetValueType(keeper), keeper, arguments, 4, ""),
-        LLVMPreserveMostCallConv);
-    for (unsigned n = 0; !access->stores && n < access->elements; n++)
-        loaded[n] = v_load(type, own_element(e, 1 + n, type), 1);
-}
-
 void solo_access(struct solo_emitter *solo) {
     struct emitter *e = &solo->alone;
     struct access access = access_describe(e);
     struct reach own, *reach = access_share_reach(e, &access, &own);
-    if (!reach->pointers[0]) check(solo, &access, reach);
+    if (!reach->pointers[0]) {
+        reach->pointers[0] = find(solo, &access, reach);
+        prefetch(solo, &access, reach);
+    }
+    value pointer = reach->pointers[0];
     int64_t at = e->instruction->sources[0].offset - reach->low;
-    value first, offset = reach->pointers[0], start = window_of(solo, access.space, &first).start;
-    value served[ACCESS_MOST_ELEMENTS], loaded[ACCESS_MOST_ELEMENTS];
-    LLVMBasicBlockRef usual = build_rarely(reach->failed), rare = build_here(), after = build_block("moved");
-    by_service(e, &access, v_add_n(v_add(offset, first), (uint64_t)at), served);
-    build_jump(after);
-
-    build_at(usual);
-    value pointer = start ? v_offset(start, offset) : v_zext(offset, 64);
     for (unsigned n = 0; n < access.elements; n++, at += access.element_bytes) {
         if (!access.stores)
-            loaded[n] = load(e, &access, pointer, at);
+            emit_result(e, n, load(e, &access, pointer, at));
         else if (e->instruction->op == OP_ST)
             store(e, &access, access.values[n], pointer, at);
         else
             update(e, &access, v_offset_n(pointer, at));
     }
-    build_jump(after);
-    build_at(after);
-    if (access.stores) return;
-    for (unsigned n = 0; n < access.elements; n++)
-        emit_result(e, n, v_phi(loaded[n], usual, served[n], rare));
     emit_commit_results(e);
 }

@@ -49,6 +49,7 @@ struct solo_span {
     /* Registers: those that it needs, those that its blocks change, and of those the ones that what follows
      * needs. */
     struct set inputs, changed, outputs;
+    struct set stepping; /* Those that it changes, but not by what it loads. */
 };
 
 /* Fills in each register's definitions and uses. */

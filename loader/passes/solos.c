@@ -14,7 +14,7 @@
 
 /* These bound the code, and what a trial can cost. */
 enum { MOST_INSTRUCTIONS = 400, MOST_INSTRUCTIONS_A_GATHER = 24 };
-enum { WIDEST_NEAR_STRIDE = 32, NEAR_BYTES = 16 };
+enum { WIDEST_NEAR_STRIDE = 32, NEAR_BYTES = 16, MOST_TURNS_OF_A_REST = 3 };
 
 struct survey {
     bool suits;
@@ -28,6 +28,7 @@ struct finder {
     union variant variant;
     uint32_t *earliest_sources; /* By block: the first that leads to it, */
     bool *heads_loop;           /* and whether a loop starts there. */
+    struct set small_numbers;   /* Registers that get MOST_TURNS_OF_A_REST or less. */
 };
 
 #define FOR_EACH_IN_SPAN(function, first, last, instruction)                                  \
@@ -47,7 +48,7 @@ static bool commutes(const struct ir_instruction *atomic) {
 static bool suits(const struct ir_instruction *instruction) {
     if (instruction->op != OP_LD && !writes(instruction))
         return instruction->op == OP_BRA || !(ir_effects(instruction) & ~(READS_CARRY | WRITES_CARRY));
-    if (instruction->space == SPACE_CLUSTER) return false;
+    if (instruction->space == SPACE_CLUSTER || (!instruction->space && writes(instruction))) return false;
     if (instruction->op == OP_ATOM || instruction->op == OP_RED) return commutes(instruction);
     return !instruction->order && !instruction->caching;
 }
@@ -149,6 +150,21 @@ static void find_registers(const struct ir_function *function, const struct ir_b
                 set_add(arena, &span->outputs, index);
 }
 
+static void find_stepping(const struct ir_function *function, struct solo_span *span) {
+    struct arena *arena = function->kernel->arena;
+    struct set loaded = {0};
+    for (int round = 0; round < 2; round++) /* The second sees what comes round a loop. */
+        FOR_EACH_IN_SPAN (function, span->first, span->last, instruction) {
+            bool depends = instruction->op == OP_LD;
+            for (uint32_t n = 0; n < instruction->source_count; n++)
+                depends |= instruction->sources[n].kind == OPERAND_REGISTER &&
+                           set_has(&loaded, instruction->sources[n].index);
+            if (depends || round)
+                add_live(arena, depends ? &loaded : &span->stepping, instruction->results,
+                         instruction->result_count, NULL);
+        }
+}
+
 /* The shapes and frontiers after the span must hold, whichever way it ran. */
 static bool fits_what_follows(const struct ir_function *function, const struct ir_block *from,
                               const struct solo_span *span, struct survey survey) {
@@ -176,19 +192,44 @@ static bool add_span(const struct finder *finder, struct ir_block *from, struct 
         if (!add_exits(&span, function->blocks[at])) return false;
     find_registers(function, from, &span);
     if (!span.exit_count || !fits_what_follows(function, from, &span, survey)) return false;
+    find_stepping(function, &span);
     *(from->solo = ARENA_NEW(function->kernel->arena, struct solo_span, 1)) = span;
     return true;
 }
 
-static void add_tail(const struct finder *finder, struct ir_block *latch) {
-    uint32_t first = latch->loop_head->index;
+/* Whether the loop holds no other, and lanes may part in it. */
+static bool is_uneven(const struct finder *finder, const struct ir_block *latch) {
     bool parts = false;
-    for (uint32_t at = latch->index; at-- > first;) {
+    for (uint32_t at = latch->index; at-- > latch->loop_head->index;) {
         const struct ir_block *block = finder->function->blocks[at];
-        if (block->loop_head) return;
+        if (block->loop_head) return false;
         parts |= !branches_together(finder->function, block, finder->variant);
     }
-    if (parts && is_dense(survey_of(finder, first, latch->index)))
+    return parts;
+}
+
+/* What an unrolled loop leaves over takes a few turns in vectors. Alone, each lane would mispredict its end.
+ */
+static bool is_uneven_rest(const struct finder *finder, const struct ir_block *latch) {
+    if (!latch->loop_head->stays_rolled || !is_uneven(finder, latch)) return false;
+    FOR_EACH_IN_SPAN (finder->function, latch->loop_head->index, latch->index, step)
+        if (step->op == OP_ADD && step->sources[0].kind == OPERAND_REGISTER &&
+            ir_writes(step, step->sources[0].index) &&
+            set_has(&finder->small_numbers, step->sources[0].index))
+            return true;
+    return false;
+}
+
+static void note_small_numbers(struct finder *finder, const struct ir_block *block) {
+    FOR_EACH_INSTRUCTION (block, instruction)
+        if (instruction->op == OP_AND && instruction->sources[1].kind == OPERAND_CONSTANT &&
+            instruction->sources[1].value <= MOST_TURNS_OF_A_REST)
+            add_live(finder->function->kernel->arena, &finder->small_numbers, instruction->results, 1, NULL);
+}
+
+static void add_tail(const struct finder *finder, struct ir_block *latch) {
+    uint32_t first = latch->loop_head->index;
+    if (is_uneven(finder, latch) && is_dense(survey_of(finder, first, latch->index)))
         add_span(finder, latch, (struct solo_span){.first = first, .last = latch->index, .is_tail = true});
 }
 
@@ -203,7 +244,7 @@ static struct ir_block *add_trial(const struct finder *finder, const struct ir_b
         uint32_t first = head ? head->index : last;
         struct survey survey = survey_of(finder, first, last);
         if (!first || !survey_of(finder, first, latch->index).suits ||
-            (head && (survey.streams || !is_dense(survey))))
+            (head && (survey.streams || !is_dense(survey) || is_uneven_rest(finder, blocks[last]))))
             return best;
         has_gained |= head != NULL;
         for (uint32_t at = first; at <= last; at++)
@@ -221,12 +262,15 @@ static struct ir_block *add_trial(const struct finder *finder, const struct ir_b
 
 void find_solo_spans(struct ir_function *function, union variant variant) {
     struct arena *arena = function->kernel->arena;
-    struct finder finder = {function, variant, ARENA_NEW(arena, uint32_t, function->block_count),
-                            ARENA_NEW(arena, bool, function->block_count)};
+    struct finder finder = {.function = function,
+                            .variant = variant,
+                            .earliest_sources = ARENA_NEW(arena, uint32_t, function->block_count),
+                            .heads_loop = ARENA_NEW(arena, bool, function->block_count)};
     for (uint32_t at = function->block_count; at--;) {
         struct ir_block *block = function->blocks[at];
         for (size_t i = 0; i < block->successor_count; i++)
             if (block->successors[i]) finder.earliest_sources[block->successors[i]->index] = at;
+        note_small_numbers(&finder, block);
         if (!block->loop_head) continue;
         finder.heads_loop[block->loop_head->index] = true;
         add_tail(&finder, block);

@@ -1,8 +1,9 @@
 // softwarp: --debug optimise
 // Loops that may run lane by lane, counters that outlive their loops, accesses that go in bundles, and warps
 // that pass barriers in one call. Each result is held against the same function on the host.
+#include <algorithm>
 #include <cstdio>
-#include <cstring>
+#include <utility>
 
 enum { WORDS = 1 << 16, BLOCKS = 96, WIDTH = 96, THREADS = BLOCKS * WIDTH, OWN_WORDS = 12 };
 
@@ -100,6 +101,12 @@ BOTH unsigned members(const unsigned *a, unsigned i) {
     return record->words[0] + 3 * record->words[4] + 5 * record->words[5] + unsigned(wide->words[2] >> 20);
 }
 
+// The array starts a run of pages, so its address less one element lies outside.
+BOTH unsigned before(const unsigned *a, unsigned i) {
+    const unsigned *after = a + 1 + a[i] % 3;
+    return after[-1] + a[(unsigned long long)a[i] * a[i + 1] >> 48];
+}
+
 BOTH unsigned clamped(const unsigned *a, unsigned i) {
     return a[i < 40             ? 0
              : i > THREADS - 60 ? THREADS - 100
@@ -121,8 +128,10 @@ BOTH void runs(const unsigned *a, unsigned *out, unsigned i) {
 
 #ifdef __CUDA_ARCH__
 #define UPDATE(atomic, word, x, plain) atomic(&(word), x)
+#define FETCH(atomic, word, plain) atomic
 #else
 #define UPDATE(atomic, word, x, plain) word = plain
+#define FETCH(atomic, word, plain) std::exchange(word, plain)
 #endif
 
 BOTH void edges(const unsigned *a, unsigned *out, unsigned i) {
@@ -147,6 +156,24 @@ BOTH void structs(const unsigned *a, unsigned *out, unsigned i) {
     if (i % 128 < 64 && x % 3 == 0) return;
     Member *own = (Member *)out + (shuffled ? i * 5 % THREADS : i) * members;
     for (unsigned n = 0; n < written; n++) own[(n + 1) % written] = Member(x * 0x9e3779b97f4a7c15 >> n);
+}
+
+BOTH void backwards(const unsigned *a, unsigned *out, unsigned i) {
+    if (i % 128 < 64 && a[i] % 3 == 0) return;
+    out[THREADS - 1 - i] = a[i] + ((const unsigned char *)a)[WORDS - i];
+    ((unsigned short *)out)[4 * THREADS - i] = ((const unsigned long long *)a)[THREADS - i] >> 28;
+}
+
+// Neighbouring lanes share a word, and each gets what the lanes before it left there.
+BOTH void shared_words(const unsigned *a, unsigned *out, unsigned i) {
+    if (a[i] % 4 == 0) return;
+    unsigned *words = out + i / 8 * 8 * OWN_WORDS, *own = out + i * OWN_WORDS + 8, x = a[i + 1];
+    auto &wide = *(unsigned long long *)(words + 2);
+    own[0] = FETCH(atomicAdd(words, x), words[0], words[0] + x);
+    own[1] = FETCH(atomicExch(words + 1, x), words[1], x);
+    own[2] = FETCH(atomicMax(&wide, x * 0x12345678ULL), wide, std::max(wide, x * 0x12345678ULL)) >> 20;
+    own[3] = FETCH(atomicCAS(words + 4, a[(words + 4 - out) % WORDS], x), words[4],
+                   words[4] == a[(words + 4 - out) % WORDS] ? x : words[4]);
 }
 
 // The load must see the store before it, and the one after must not overtake it.
@@ -256,6 +283,7 @@ int main() {
     test<own_stacks>("own stacks");
     test<neighbours>("neighbours");
     test<members>("members");
+    test<before>("before");
     test<clamped>("clamped");
     test_writes<runs>("runs");
     test_writes<edges>("edges");
@@ -264,6 +292,8 @@ int main() {
     test_writes<structs<unsigned, 11, 11, false>>("eleven words");
     test_writes<structs<unsigned long long, 3, 3, true>>("three long words");
     test_writes<structs<unsigned char, 1, 1, false>>("one byte");
+    test_writes<backwards>("backwards");
+    test_writes<shared_words>("shared words");
     test_writes<in_place>("in place");
     test_in_step();
     // In another run of pages than the input, the output fails the quick checks.
@@ -271,6 +301,7 @@ int main() {
     cudaMallocManaged(&gap, 8 << 20);
     cudaMallocManaged(&out, 8 << 20);
     cudaFree(gap);
+    test<uneven>("uneven, far away");
     test_writes<runs>("runs, far away");
     test_writes<edges>("edges, far away");
     test_writes<structs<unsigned, 11, 11, false>>("eleven words, far away");

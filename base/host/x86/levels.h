@@ -11,14 +11,19 @@ static inline void x86_write_load(char *text, size_t room, unsigned element, uns
     const char *size = element_bits == 64 ? "q" : "d";
     const char *insert = element_bits < 128 ? "vpinsr" : "vinserti";
     if (element_bits == 128) size = !element ? "dqu" : vector_bits == 512 ? "32x4" : "128";
+    /* Narrower elements have their offsets side by side, and one load fetches two. */
+    int length = element_bits == 128 ? snprintf(text, room, "movl %u($2), %%eax\n", at)
+                 : element % 2       ? snprintf(text, room, "shrq $$32, %%rdx\n")
+                                     : snprintf(text, room, "movq %u($2), %%rdx\nmovl %%edx, %%eax\n", at);
+    const char *offset = element_bits < 128 && element % 2 ? "rdx" : "rax";
     if (element)
-        snprintf(text, room, "movl %u($2), %%eax\n%s%s $$%u, ($1,%%rax,%u), $0, $0\n", at, insert, size,
-                 element, scale);
+        snprintf(text + length, room - (size_t)length, "%s%s $$%u, ($1,%%%s,%u), $0, $0\n", insert, size,
+                 element, offset, scale);
     else
-        snprintf(text, room, "movl %u($2), %%eax\nvmov%s ($1,%%rax,%u), ${0:x}\n", at, size, scale);
+        snprintf(text + length, room - (size_t)length, "vmov%s ($1,%%rax,%u), ${0:x}\n", size, scale);
 }
 
-static const struct host_element_loads x86_element_loads = {"=x,r,r,~{rax},~{memory}", x86_write_load};
+static const struct host_element_loads x86_element_loads = {"=x,r,r,~{rax},~{rdx},~{memory}", x86_write_load};
 
 static const struct host_level host_basic_level = {
     .cpu = "x86-64-v3",
