@@ -40,10 +40,6 @@ struct host_level {
     const char *permute;      /* (words, lanes) */
     const char *permute_pair; /* (first words, lanes, second words) */
 
-    /* (floats, idle lanes' values, active lanes). It is right to 14 bits, and exact for zeros and infinities.
-     */
-    const char *reciprocal_estimate;
-
     /* (vectors of floats..., rounding). A level has all of these or none. */
     const char *rounded_add, *rounded_multiply, *rounded_fma;
     unsigned roundings[FLOAT_TO_ZERO + 1];

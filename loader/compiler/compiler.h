@@ -24,6 +24,10 @@ void target_cut(struct arena *arena, LLVMTargetMachineRef machine, LLVMModuleRef
 LLVMMemoryBufferRef target_generate(struct arena *arena, LLVMTargetMachineRef machine, LLVMModuleRef module,
                                     LLVMCodeGenFileType type);
 
+/* schedulers.c. It holds for the rest of the process. */
+struct ir_kernel;
+void schedulers_choose(const struct ir_kernel *kernel, union variant variant);
+
 /* parts.c. */
 bool parts_are_due(LLVMModuleRef module, struct cutting cutting);
 void parts_cut(struct arena *arena, LLVMModuleRef module, struct cutting cutting);

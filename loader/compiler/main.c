@@ -132,6 +132,7 @@ static const char *write_image(struct arena *arena, const struct options *option
     facts.instructions = instructions;
     if (debugging) stand_in_add_table(debugging);
     if (!is_bytecode) {
+        schedulers_choose(kernel, options->variant);
         write_machine_code(arena, options, facts, output);
         return NULL;
     }

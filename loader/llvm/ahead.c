@@ -24,8 +24,8 @@ struct foreseen {
 struct ahead_emitter {
     uint32_t *unknown, walk; /* A register is unknown while its entry equals the walk's number. */
     uint32_t function_length, repeated;
-    uint32_t length, accesses, checks; /* Of the block, */
-    bool probes;                       /* and whether all of its probes can come first. */
+    uint32_t length, accesses; /* Of the block, */
+    bool probes;               /* and whether all of its probes can come first. */
     struct foreseen foreseen[LONGEST_BLOCK], *next, *end;
     LLVMBasicBlockRef general, missed;
 };
@@ -77,10 +77,7 @@ static void survey(struct emitter *e) {
     struct ahead_emitter *ahead = e->ahead;
     const struct sheet_note *note = e->instruction->note;
     struct access access;
-    if (is_foreseen(e, &access)) {
-        ahead->accesses += access.rows;
-        ahead->checks++;
-    }
+    if (is_foreseen(e, &access)) ahead->accesses += access.rows;
     for (unsigned i = 0; note && i < note->access_count; i++)
         ahead->probes &= note->accesses[i].access.form == SLOT_ROWS &&
                          is_known(e, &e->instruction->sources[note->accesses[i].source]);
@@ -88,7 +85,7 @@ static void survey(struct emitter *e) {
 
 static void check(struct emitter *e) {
     struct foreseen *foreseen = e->ahead->end;
-    if (!is_foreseen(e, &foreseen->access)) return;
+    if (*e->windows == ABI_WINDOWS || !is_foreseen(e, &foreseen->access)) return;
     foreseen->instruction = e->instruction;
     foreseen->reach = access_reach(e, &foreseen->access);
     e->ahead->end++;
@@ -165,15 +162,14 @@ LLVMBasicBlockRef emit_look_ahead(struct emitter *e, const struct ir_instruction
     struct ahead_emitter *ahead = e->ahead ? e->ahead : (e->ahead = start(e));
     ahead->next = ahead->end = ahead->foreseen;
     if (!may_look(e)) return NULL;
-    ahead->accesses = ahead->checks = 0;
+    ahead->accesses = 0;
     ahead->probes =
         e->variant.measured && !e->function->kernel->reads_clock && e->block->note->leg.access_count;
     walk(e, first, false, survey);
     /* While a kernel spins, the host may map other memory behind a window. */
     bool repeats = !e->function->kernel->spins && !e->block->solo &&
                    ahead->length <= MOST_FOR_AN_ACCESS * ahead->accesses &&
-                   ahead->repeated + ahead->length <= MOST_REPEATED &&
-                   *e->windows + ahead->checks <= ABI_WINDOWS;
+                   ahead->repeated + ahead->length <= MOST_REPEATED && *e->windows < ABI_WINDOWS;
     ahead->general = repeats ? build_block("general") : NULL;
     if (ahead->probes) {
         walk(e, first, true, emit_probe_accesses);

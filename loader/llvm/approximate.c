@@ -44,27 +44,6 @@ static value flushed_exponential(value x) {
     return v_select(v_fcmp_n(LLVMRealOLT, x, 128), result, plus(x, INFINITY));
 }
 
-/* The same bits as a division gives, which would wait for the divider that takes the roots. Two of Newton's
- * steps from the estimate round rightly unless the fraction is all ones, and then the last bit is missing. */
-static value reciprocal_of_root(value root) {
-    enum { FRACTION = 0x7fffff };
-    if (!build_level->reciprocal_estimate || !v_is_vector(root) || v_bits(root) != 32)
-        return reciprocal(root);
-    unsigned width = build_level->vector_bits / 32;
-    value parts[ABI_LANES];
-    for (unsigned first = 0; first < ABI_LANES; first += width) {
-        value part = v_slice(root, first, 1, width);
-        parts[first / width] = V_CALL(build_level->reciprocal_estimate, LLVMTypeOf(part), part, part,
-                                      v_int(width, UINT64_MAX >> (64 - width)));
-    }
-    value estimate = v_concatenate(parts, ABI_LANES / width), one = v_real(root, 1);
-    value error = V_MATH("llvm.fma", v_fneg(root), estimate, one);
-    value better = V_MATH("llvm.fma", error, estimate, estimate);
-    value best = V_MATH("llvm.fma", V_MATH("llvm.fma", v_fneg(root), better, one), better, better);
-    value bits = v_as_int(v_select(v_is_nan(error), estimate, best));
-    return v_as_float(v_select(v_is_set(v_and_n(v_not(v_as_int(root)), FRACTION)), bits, v_or_n(bits, 1)));
-}
-
 /* With m in [sqrt(1/2), sqrt(2)) and s = (m - 1) / (m + 1), ln m = 2 (s + s^3/3 + s^5/5 ...). */
 static value logarithm(value x) {
     enum { TERMS = 5, ROOT_OF_HALF = 0x3f3504f3 };
@@ -106,7 +85,7 @@ static value hyperbolic_tangent(value x) {
 
 value emit_approximation(enum op op, value x) {
     switch (op) {
-    case OP_RSQRT: return reciprocal_of_root(V_MATH("llvm.sqrt", x));
+    case OP_RSQRT: return reciprocal(V_MATH("llvm.sqrt", x));
     case OP_EX2: return exponential(x);
     case OP_LG2: return logarithm(x);
     case OP_SIN: return sine(x, false);

@@ -27,12 +27,16 @@ void emit_update(struct emitter *e) {
                                .unused_result = true};
     for (unsigned n = 0; n < instruction->result_count; n++)
         access.unused_result &= instruction->results[n].kind == OPERAND_NONE;
+    LLVMBasicBlockRef counted = emit_count(e, access);
     emit_put_plane(e, 0, emit_address(e, 0, instruction->space));
     for (unsigned n = 0; n < elements * (access.atomic == ATOMIC_COMPARE_SWAP ? 2 : 1); n++)
         emit_put_plane(e, 1 + n, emit_source_as(e, 1 + n, type));
     emit_service(e, "service_atomic", access.bits);
     for (unsigned n = 0; n < instruction->result_count; n++)
         emit_result(e, n, emit_get_plane(e, 1 + n, emit_type(type)));
+    if (!counted) return;
+    build_jump(counted);
+    build_at(counted);
 }
 
 void emit_fence(struct emitter *e) {

@@ -21,6 +21,14 @@ struct reach {
     bool repeats; /* and whether the one before it touched much the same bytes. */
 };
 
+enum { FIXED_BASES = 4 };
+
+struct fixed_base {
+    const struct ir_operand *operand;
+    struct reach reach;
+    uint32_t epoch; /* As a register's. */
+};
+
 /* A value in some shape: the vector, or each row's base and room. `vector` also caches what the rows expand
  * to. */
 struct contents {
@@ -87,6 +95,8 @@ struct emitter {
     struct set candidates; /* Room for branches.c. */
     struct register_state *registers;
     uint32_t epoch, *written, written_count;
+    struct fixed_base fixed_bases[FIXED_BASES];
+    uint32_t fixed_base_count;
 
     const struct ir_block *block;
     value mask; /* The active lanes; never 0. */
@@ -276,6 +286,9 @@ value emit_clamp(value x, unsigned bits, bool is_signed);
 /* atomic.c. The add, min, and... that the instruction names. */
 enum abi_atomic emit_atomic_operation(const struct emitter *e);
 enum abi_format emit_format(enum type type);
+/* counts.c. If the atomic has a plain way, emits that and returns where it ends. The builder is left where
+ * the other way starts. */
+LLVMBasicBlockRef emit_count(struct emitter *e, union abi_access detail);
 /* memory.c. Source n as 64-bit addresses in its space, with its offset. */
 value emit_address(struct emitter *e, unsigned n, enum space space);
 /* The same in 32 bits, for the spaces that have no more. */

@@ -1,5 +1,5 @@
 /* Checks and translates the addresses of inline accesses, which gives a struct reach. There is one check for
- * a row of lanes, and for all of a block's accesses that go through one register.
+ * a row of lanes, and for all of a block's accesses that go through one register or fixed base.
  *
  * In global memory the check is a guess: that all lanes, active or not, lie in one mapped page, and a
  * writable one if any of the accesses is a store. If it fails,
@@ -13,16 +13,25 @@
 
 enum { WIDEST_SPREAD = 8192, FARTHEST_LOOK = 400, NEAR_BYTES = 64, MOST_QUICK_WINDOWS = 32 };
 
+static bool has_base(const struct ir_operand *address, const struct ir_operand *base) {
+    return address->kind == base->kind && address->index == base->index &&
+           (base->kind == OPERAND_REGISTER ||
+            (address->value == base->value && address->literal == base->literal));
+}
+
+static bool changes_base(const struct ir_instruction *instruction, const struct ir_operand *base) {
+    return base->kind == OPERAND_REGISTER && ir_writes(instruction, base->index);
+}
+
 static void find_spread(const struct emitter *e, struct reach *reach) {
     const struct ir_instruction *first = e->instruction, *later = first;
-    uint32_t index = first->sources[0].index;
-    for (int looked = 0;
-         looked < FARTHEST_LOOK && !ir_writes(later, index) && (later = later->next) && !later->call;
+    for (int looked = 0; looked < FARTHEST_LOOK && !changes_base(later, first->sources) &&
+                         (later = later->next) && !later->call;
          looked++) {
         if ((later->op != OP_LD && later->op != OP_ST) || later->space != first->space) continue;
         if (e->lane && (later->op != first->op || later->source.line != first->source.line)) continue;
         const struct ir_operand *address = &later->sources[0];
-        if (address->kind != OPERAND_REGISTER || address->index != index) continue;
+        if (!has_base(address, first->sources)) continue;
         if (ir_vector(later) * type_bits(later->types[0]) != 8 * reach->bytes ||
             (address->offset - reach->low) % reach->bytes)
             continue;
@@ -39,13 +48,9 @@ static void find_spread(const struct emitter *e, struct reach *reach) {
 /* Whether this access, or any later one that may use its check, is a store. */
 static bool leads_to_store(const struct emitter *e) {
     const struct ir_instruction *first = e->instruction;
-    if (first->sources[0].kind != OPERAND_REGISTER) return first->op == OP_ST;
-    uint32_t index = first->sources[0].index;
     for (const struct ir_instruction *later = first; later; later = later->next) {
-        if (later->op == OP_ST && later->sources[0].kind == OPERAND_REGISTER &&
-            later->sources[0].index == index)
-            return true;
-        if (ir_writes(later, index)) break;
+        if (later->op == OP_ST && has_base(later->sources, first->sources)) return true;
+        if (changes_base(later, first->sources)) break;
     }
     return false;
 }
@@ -194,12 +199,24 @@ static void reach_window(struct emitter *e, const struct access *access, struct 
         reach->pointers[row] = reach_active(e, access, reach, row, addresses[row], limit);
 }
 
+/* For a base that is a parameter, or a variable's address. The oldest of a few makes room. */
+static struct reach *fixed_reach(struct emitter *e, const struct ir_operand *base) {
+    for (struct fixed_base *fixed = e->fixed_bases; fixed < e->fixed_bases + FIXED_BASES; fixed++)
+        if (fixed->epoch == e->epoch && fixed->operand && has_base(fixed->operand, base))
+            return &fixed->reach;
+    struct fixed_base *fixed = &e->fixed_bases[e->fixed_base_count++ % FIXED_BASES];
+    *fixed = (struct fixed_base){.operand = base, .epoch = e->epoch};
+    return &fixed->reach;
+}
+
 struct reach *access_share_reach(struct emitter *e, const struct access *access, struct reach *own) {
     const struct ir_operand *address = &e->instruction->sources[0];
     struct reach *reach = own;
     if (address->kind == OPERAND_REGISTER) {
         emit_read_register(e, address->index);
         reach = &e->registers[address->index].reach;
+    } else if (access->space == SPACE_GLOBAL && !e->lane) {
+        reach = fixed_reach(e, address);
     }
     /* For a lane alone, the check finds the fault too. And a generic address may give it a mere copy. */
     if (e->lane && access->stores && reach != own && !reach->stores) reach->valid = false;

@@ -111,6 +111,17 @@ scaling() {
 }
 
 # The peak of f64 is half that of f32.
+# The speed with the model as a share of that without: of launches that repeat, and of those that are measured anew.
+model() {
+    local words
+    for words in "${SOFTWARP_DEBUG:-}" "${SOFTWARP_DEBUG:+$SOFTWARP_DEBUG,}measure-anew"; do
+        for _ in 1 2; do
+            as untimed ours cuda regular
+            TIMED=1 SOFTWARP_DEBUG=$words as ours ours cuda regular
+        done | ratios
+    done
+}
+
 products() {
     build products "${nvcc[@]}" "$sources/products.cu"
     local level=${AVX2+x86-64-v3}
@@ -119,10 +130,10 @@ products() {
         awk -F, 'NR == 1 { peak = $2 } { printf "%-20s %7.1f GFLOP/s %5.1f%% of the peak\n", $1, $2, ($1 ~ /f64/ ? 200 : 100) * $2 / peak }'
 }
 
-(($#)) || set -- regular irregular assorted starts launches copies scaling products
+(($#)) || set -- regular irregular assorted starts launches copies scaling products model
 for part in "$@"; do
     case $part in
-    starts | copies | scaling | products) "$part" ;;
+    starts | copies | scaling | products | model) "$part" ;;
     *) kernels "$part" ;;
     esac
 done

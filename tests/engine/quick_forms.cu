@@ -1,5 +1,5 @@
-// Where machine code takes another way than bytecode: checks at the start of a block, barriers in rounds, and
-// approximations. The host computes what each must give.
+// The edges of some shortcuts: checks at the start of a block, barriers in rounds, counts in shared memory,
+// and powers of two that need no denormals.
 #include "../../samples/check.h"
 #include "apart.h"
 
@@ -68,33 +68,51 @@ static void rounds() {
     printf("rounds: %d wrong\n", wrong);
 }
 
-__device__ bool differ(float a, float b) { return __float_as_int(a) != __float_as_int(b); }
-
-// Every fraction in two binades, and then some of each binade.
-__global__ void approximations(unsigned *wrong) {
-    unsigned i = blockIdx.x * blockDim.x + threadIdx.x, fractions[] = {0, 1, 0x7ffffe, 0x7fffff};
-    float x = __uint_as_float(i < 1 << 24 ? 0x3f800000 + i : i >> 2 << 23 | fractions[i % 4]), root, power;
-    asm("rsqrt.approx.f32 %0, %1;" : "=f"(root) : "f"(x));
-    if (differ(root, __frcp_rn(__fsqrt_rn(x)))) atomicAdd(wrong, 1);
-    if (i < 1 << 24) x = (x - 2.5f) * 100;
-    float plain;
-    asm("ex2.approx.ftz.f32 %0, %2; ex2.approx.f32 %1, %2;" : "=&f"(power), "=f"(plain) : "f"(x));
-    if (differ(power, plain < 0x1p-126f ? 0 : plain)) atomicAdd(wrong + 1, 1);
+// The last warp is not full, and one thread may name a bin that is not there.
+__global__ void bins(int *out, int odd_bin) {
+    __shared__ int counts[32], sums[32];
+    int t = threadIdx.x, bin = t == 40 ? odd_bin : t * t % 29;
+    if (t < 32) counts[t] = sums[t] = 0;
+    __syncthreads();
+    atomicAdd(&counts[bin], 1);
+    atomicAdd(&sums[bin], t - 50);
+    __syncthreads();
+    if (t < 32) out[t] = 1000 * sums[t] + counts[t];
 }
 
-static void approximate() {
-    unsigned *wrong;
-    CHECK(cudaMallocManaged(&wrong, 2 * sizeof *wrong));
-    wrong[0] = wrong[1] = 0;
-    approximations<<<((1 << 24) + 2048) / 256, 256>>>(wrong);
+static void histogram() {
+    int *out, wrong = 0, right[32] = {};
+    CHECK(cudaMallocManaged(&out, sizeof right));
+    bins<<<1, 110>>>(out, 31);
     CHECK(cudaDeviceSynchronize());
-    printf("roots: %u wrong\npowers: %u wrong\n", wrong[0], wrong[1]);
+    for (int t = 0; t < 110; t++) right[t == 40 ? 31 : t * t % 29] += 1000 * (t - 50) + 1;
+    for (int bin = 0; bin < 32; bin++) wrong += out[bin] != right[bin];
+    printf("histogram: %d wrong\n", wrong);
+}
+
+// Some numbers of each binade, and then close steps across the range of results.
+__global__ void flushedPowers(unsigned *wrong) {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x, fractions[] = {0, 1, 0x7c0001, 0x7fffff};
+    float x = i < 2048 ? __uint_as_float(i >> 2 << 23 | fractions[i % 4]) : i / 1024.0f - 160, flushed, plain;
+    asm("ex2.approx.ftz.f32 %0, %2; ex2.approx.f32 %1, %2;" : "=&f"(flushed), "=f"(plain) : "f"(x));
+    if (__float_as_int(flushed) != __float_as_int(plain < 0x1p-126f ? 0 : plain)) atomicAdd(wrong, 1);
+}
+
+static void powers() {
+    unsigned *wrong;
+    CHECK(cudaMallocManaged(&wrong, sizeof *wrong));
+    *wrong = 0;
+    flushedPowers<<<320, 1024>>>(wrong);
+    CHECK(cudaDeviceSynchronize());
+    printf("powers: %u wrong\n", *wrong);
 }
 
 int main() {
     RUN(lastTurn, 8, 2, 1 << 30, -(1 << 30));
     for (int width : {16, 5})
         for (int overrun : {0, 1}) inChild([=] { ends(width, overrun); });
+    runApart("bins", bins, 1000, 1, 64);
     rounds();
-    approximate();
+    histogram();
+    powers();
 }

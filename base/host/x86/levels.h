@@ -42,7 +42,6 @@ static const struct host_level host_wide_level = {
     .scatter_32 = "llvm.x86.avx512.mask.scatter.dpi.512",
     .element_loads = &x86_element_loads,
     .permute_pair = "llvm.x86.avx512.vpermi2var.d.512",
-    .reciprocal_estimate = "llvm.x86.avx512.rcp14.ps.512",
     .rounded_add = "llvm.x86.avx512.add.ps.512",
     .rounded_multiply = "llvm.x86.avx512.mul.ps.512",
     .rounded_fma = "llvm.x86.avx512.vfmadd.ps.512",

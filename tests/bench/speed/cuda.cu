@@ -1,4 +1,5 @@
-// With ONE_KERNEL defined, the program holds only the smallest kernel.
+// With ONE_KERNEL defined, the program holds only the smallest kernel. With TIMED in the environment, it
+// switches the model on.
 #include "../../../samples/check.h"
 #include "harness.h"
 #ifdef ONE_KERNEL
@@ -11,6 +12,7 @@
 
 static const void *kernel;
 static void *buffers[BUFFERS];
+static cudaEvent_t event;
 
 static void device_open(const bench_case *row) {
 #define CASE(group, name, ...) \
@@ -28,6 +30,7 @@ static void device_launch(const bench_case *row) {
     void *arguments[] = {&buffers[0], &buffers[1], &buffers[OUT], (void *)&row->n, (void *)&row->m};
     CHECK(cudaLaunchKernel(kernel, dim3(row->grid[0], row->grid[1]), dim3(row->block[0], row->block[1]),
                            arguments));
+    if (event) CHECK(cudaEventRecord(event));
 }
 
 static void device_wait() { CHECK(cudaDeviceSynchronize()); }
@@ -40,4 +43,7 @@ static void device_close() {
     for (void *buffer : buffers) CHECK(cudaFree(buffer));
 }
 
-int main(int argc, char **argv) { return bench_main(argc, argv); }
+int main(int argc, char **argv) {
+    if (getenv("TIMED")) CHECK(cudaEventCreate(&event));
+    return bench_main(argc, argv);
+}
