@@ -27,7 +27,16 @@ static void follows_random_changes(void) {
         int a = rand_r(&seed) % SETS, b = (a + 1 + rand_r(&seed) % (SETS - 1)) % SETS,
             kind = rand_r(&seed) % 40;
         uint32_t number = (uint32_t)rand_r(&seed) % NUMBERS;
-        if (kind > 1) {
+        if (kind == 39) { /* A short run into a set of many. */
+            struct set run = {0};
+            bool grows = false;
+            for (uint32_t n = number; n < NUMBERS && n <= number + (uint32_t)b * 2; n++) {
+                set_add(&arena, &run, n);
+                grows |= !has[a][n];
+                has[a][n] = true;
+            }
+            CU_ASSERT_FATAL(set_merge(&arena, &sets[a], &run) == grows);
+        } else if (kind > 1) {
             has[a][number] = kind < 16;
             (kind < 16 ? set_add : set_remove)(&arena, &sets[a], number);
         } else {
