@@ -201,13 +201,90 @@ static double particles() {
     });
 }
 
+static double histogram() {
+    constexpr int N = 24 << 20, BINS = 256;
+    unsigned char *bytes = allocate<unsigned char>(N);
+    int *bins = allocate<int>(BINS);
+    return timed([=] {
+        host_sets((unsigned *)bytes, N / 4, [](unsigned i) { return i * 2654435761u; });
+        host_sets(bins, BINS, [](int) { return 0; });
+        launch(
+            N / 64, KERNEL {
+                int most = 0;
+                for (int k = i; k < N; k += N / 64) most = max(most, bytes[k]);
+                atomicAdd(&bins[most], 1);
+            });
+        host_checks(bins, BINS);
+    });
+}
+
+static double transpose() {
+    constexpr int SIDE = 2000, N = SIDE * SIDE;
+    float *in = allocate(N), *out = allocate(N);
+    return timed([=] {
+        host_sets(in, N, [](int i) { return i; });
+        launch(N, KERNEL { out[i] = in[i % SIDE * SIDE + i / SIDE]; });
+        host_checks(out, N);
+    });
+}
+
+// The table stays on the device, and batches of keys come and go.
+static double table_lookups() {
+    constexpr int SLOTS = 1 << 23, KEYS = 300000;
+    int *table = allocate<int>(SLOTS), *keys = allocate<int>(KEYS), *found = allocate<int>(KEYS);
+    return timed([=] {
+        launch(SLOTS, KERNEL { table[i] = i; });
+        for (int batch = 0; batch < 6; batch++) {
+            host_sets(keys, KEYS, [=](int i) { return i * 31 + batch; });
+            launch(KEYS, KERNEL { found[i] = table[keys[i] * 2654435761u >> 9]; });
+            host_checks(found, KEYS);
+        }
+    });
+}
+
+// The host draws each batch and prints the loss. The weights are cleared by a fill.
+static double training() {
+    constexpr int WEIGHTS = 1 << 20, BATCH = 3 * WEIGHTS;
+    float *weights = allocate(WEIGHTS), *batch = allocate(BATCH), *loss = allocate(1);
+    return timed([=] {
+        CHECK(cudaMemsetAsync(weights, 0, WEIGHTS * sizeof *weights, stream));
+        for (int step = 0; step < 5; step++) {
+            host_sets(batch, BATCH, [=](int i) { return (i + step) & 7; });
+            launch(
+                WEIGHTS, KERNEL {
+                    float error = batch[i] + batch[i + WEIGHTS] + batch[i + 2 * WEIGHTS] - weights[i];
+                    weights[i] += 0.1f * error;
+                    if (i % 4096 == 0) atomicAdd(loss, error * error);
+                });
+            host_checks(loss, 1);
+        }
+        host_checks(weights, WEIGHTS);
+    });
+}
+
+// The field is sent ahead, and fetched for a checkpoint after every few steps.
+static double checkpoints() {
+    constexpr int N = 6 << 20;
+    float *field = allocate(N);
+    return timed([=] {
+        host_sets(field, N, [](int i) { return i & 63; });
+        for (int round = 0; round < 3; round++) {
+            prefetch(field, N, DEVICE);
+            for (int step = 0; step < 3; step++) launch(N, KERNEL { field[i] = field[i] * 0.9f + 1; });
+            prefetch(field, N, HOST);
+            host_checks(field, N, 16);
+        }
+    });
+}
+
 int main(int count, char **arguments) {
     start(count, arguments);
 #define APPLICATION(name) std::pair(#name, &name)
     for (auto [name, run] :
          {APPLICATION(vector_add), APPLICATION(jacobi), APPLICATION(k_means), APPLICATION(video_frames),
           APPLICATION(breadth_first_search), APPLICATION(power_iteration), APPLICATION(prefetched_batches),
-          APPLICATION(particles)}) {
+          APPLICATION(particles), APPLICATION(histogram), APPLICATION(transpose), APPLICATION(table_lookups),
+          APPLICATION(training), APPLICATION(checkpoints)}) {
         is_pinned = false;
         printf("%s,%.1f", name, median_of(run));
         is_pinned = true;

@@ -36,7 +36,7 @@ test_managed_apps() {
     run "$programs/managed_apps"
     awk -F, 'NR == FNR { host[$1] = $4; next } { print $1 "," $2 + host[$1] }' "$recording" stdout >sums
     mv sums stdout
-    expect_recorded "$recording" 13
+    expect_recorded "$recording" 12
 }
 
 test_same_in_every_run() {
