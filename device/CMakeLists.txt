@@ -11,7 +11,7 @@ set_source_files_properties(gpu/profiles/built_in.c PROPERTIES OBJECT_DEPENDS "$
                             COMPILE_DEFINITIONS PROFILES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/gpu/profiles")
 
 # Only kernels call what is in these files, and kernels need the basic level of vector unit anyway.
-file(GLOB lane_loops CONFIGURE_DEPENDS engine/barriers.c engine/probes.c gpu/model/banks.c gpu/model/coalescing.c gpu/model/meter*.c gpu/model/sampling.c engine/gather.c engine/strands.c engine/arithmetic.c engine/atomics.c engine/copies.c engine/mbarriers.c engine/matrix/*.c
+file(GLOB lane_loops CONFIGURE_DEPENDS engine/barriers.c engine/probes.c gpu/model/banks.c gpu/model/coalescing.c gpu/model/meter*.c gpu/model/sampling.c engine/gather.c engine/strands.c engine/arithmetic.c engine/atomics.c engine/late_sums.c engine/copies.c engine/mbarriers.c engine/matrix/*.c
      observe/check/kernel/accesses.c observe/check/kernel/divergence.c observe/check/kernel/ordering.c observe/check/kernel/races.c observe/check/kernel/shortcuts.c observe/check/kernel/verdicts.c
      engine/textures.c engine/texture/cube.c engine/texture/levels.c engine/texture/sample.c)
 set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS "-O3;${host_basic_options};-fno-math-errno")

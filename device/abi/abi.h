@@ -226,6 +226,7 @@ union abi_access {
         uint8_t row_lanes, row_stride; /* For the *_rows services. */
         uint8_t atomic, format;        /* enum abi_atomic and enum abi_format. */
         bool unused_result : 1, keeps_denormals : 1;
+        bool may_be_late : 1; /* See loader/passes/late_sums.c. */
         bool signed_indices : 1;
         uint8_t addressing : 2; /* enum abi_addressing */
     };

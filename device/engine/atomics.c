@@ -263,6 +263,7 @@ static bool update_quickly(struct abi_warp *warp, uint32_t mask, union abi_plane
 /* See emit_update in loader/llvm/atomic.c for the planes. */
 void *service_atomic(struct abi_warp *warp, uint32_t mask, union abi_plane *planes, uint64_t detail) {
     union abi_access named = {detail};
+    if (named.may_be_late && late_sums_add(warp, mask, planes)) return NULL;
     if (update_quickly(warp, mask, planes, named)) return NULL;
     while (mask) {
         uint32_t first = (uint32_t)__builtin_ctz(mask), lanes = 0;

@@ -105,6 +105,13 @@ struct spares {
     struct spare *free, *all;
 };
 
+struct late_sums {
+    uint32_t *sums; /* For each word of the window, or NULL. */
+    struct extent window;
+    uint32_t lowest, highest; /* The offsets in use. */
+    uint32_t count;           /* Of the sums that went to memory while there were none. */
+};
+
 struct trials {
     uint64_t teams, pairs;       /* That have run. */
     uint64_t next_pair;          /* The number of its first team. */
@@ -135,6 +142,7 @@ struct team {
     struct extent extents[ENGINE_EXTENTS]; /* The last used comes first. */
     uint32_t extents_found;
     struct trials trials;
+    struct late_sums late_sums;
     struct text draft; /* Of what a warp prints. */
     const char *host_stack_floor;
     jmp_buf escape; /* For faults. */
@@ -206,6 +214,10 @@ void warp_retire(struct warp *warp);
 
 /* lockstep.c. Runs a block that has not started, for as long as its warps keep in step. */
 void lockstep_run(struct block *block);
+
+/* late_sums.c. The first takes what service_atomic takes, and returns whether it has kept the sums. */
+bool late_sums_add(struct abi_warp *warp, uint32_t mask, const union abi_plane *planes);
+void late_sums_hand_in(struct late_sums *late);
 
 /* trials.c. Runs a started team, with the abi_block.runs_alone that has proved best for its grid. */
 enum outcome trial_run(struct team *team);

@@ -130,6 +130,7 @@ static enum outcome run_unlocked(struct grid *grid, struct team **team, bool ret
     if (!*team && fault_record(grid->context, STATUS_OUT_OF_MEMORY))
         message_error("kernel %s: the host has no memory for another block", grid->launch->kernel->name);
     enum outcome outcome = !*team ? TEAM_DONE : retries ? team_run(*team) : run_new_teams(grid, *team, stint);
+    if (*team) late_sums_hand_in(&(*team)->late_sums);
     if (outcome != TEAM_DONE) children_unblock(grid);
     return outcome;
 }

@@ -237,6 +237,11 @@ static inline bool ir_writes(const struct ir_instruction *instruction, uint32_t 
             return true;
     return false;
 }
+/* Of an atom or red: whether its result goes unused, and it orders nothing. */
+static inline bool ir_is_blind_update(const struct ir_instruction *atomic) {
+    return (!atomic->result_count || !atomic->results[0].kind) &&
+           (!atomic->order || atomic->order == DOT_RELAXED);
+}
 /* 1, or the N of .vN. */
 static inline unsigned ir_vector(const struct ir_instruction *instruction) {
     return 1U << instruction->vector;

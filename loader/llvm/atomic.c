@@ -24,7 +24,8 @@ void emit_update(struct emitter *e) {
                                .elements = (uint8_t)elements,
                                .atomic = emit_atomic_operation(e),
                                .format = emit_format(type),
-                               .unused_result = true};
+                               .unused_result = true,
+                               .may_be_late = instruction->detail};
     for (unsigned n = 0; n < instruction->result_count; n++)
         access.unused_result &= instruction->results[n].kind == OPERAND_NONE;
     LLVMBasicBlockRef counted = emit_count(e, access);

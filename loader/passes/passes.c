@@ -60,6 +60,7 @@ void passes_run(struct ir_kernel *kernel, union variant variant, FILE *dump) {
     if (is_plain) EACH_FUNCTION(split_counters, variant);
     EACH_FUNCTION(find_shapes, variant);
     EACH_FUNCTION(find_waits);
+    if (!variant.debugged && !variant.checked && !variant.no_analysis) WHOLE_KERNEL(find_late_sums);
     if (is_plain) WHOLE_KERNEL(find_pointer_origins);
     if (is_plain && !kernel->spins) EACH_FUNCTION(find_solo_spans, variant);
     EACH_FUNCTION(find_thinned_blocks, variant);

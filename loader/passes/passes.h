@@ -32,6 +32,7 @@ void find_live_registers(struct ir_function *function);
 void split_counters(struct ir_function *function, union variant variant);
 void find_shapes(struct ir_function *function, union variant variant);
 void find_waits(struct ir_function *function);
+void find_late_sums(struct ir_kernel *kernel);
 void find_solo_spans(struct ir_function *function, union variant variant);
 void find_thinned_blocks(struct ir_function *function, union variant variant);
 

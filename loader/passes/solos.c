@@ -41,8 +41,7 @@ static bool writes(const struct ir_instruction *instruction) {
 
 static bool commutes(const struct ir_instruction *atomic) {
     return atomic->operation != DOT_INC && atomic->operation != DOT_DEC && atomic->operation <= DOT_XOR &&
-           type_is_integer(atomic->types[0]) && (!atomic->result_count || !atomic->results[0].kind) &&
-           (!atomic->order || atomic->order == DOT_RELAXED);
+           type_is_integer(atomic->types[0]) && ir_is_blind_update(atomic);
 }
 
 static bool suits(const struct ir_instruction *instruction) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 enum { WORDS = 1 << 16, BLOCKS = 96, WIDTH = 96, THREADS = BLOCKS * WIDTH, OWN_WORDS = 12 };
+enum { COUNTING_BLOCKS = 4096, FAR_BIN = 1 << 20 };
 
 struct Record {
     unsigned words[6];
@@ -197,6 +198,20 @@ __global__ void in_step(const unsigned *places, unsigned *out, unsigned turns) {
         out[i * OWN_WORDS + turn] = out[next * OWN_WORDS + turn - 1] + places[places[i + turn] % WORDS];
 }
 
+// A few threads count far from the rest. The second kernel reads its own sums back, so none may come late.
+BOTH unsigned bin_of(unsigned word) { return word % 4096 ? word % 1000 : FAR_BIN + word % 7; }
+
+__global__ void count(const unsigned *a, unsigned *bins) {
+    unsigned word = a[(blockIdx.x * WIDTH + threadIdx.x) % WORDS];
+    if (word % 5) atomicAdd(bins + bin_of(word), word);
+}
+
+__global__ void count_and_read(unsigned *bins, const unsigned *same, unsigned *wrong) {
+    unsigned i = blockIdx.x * WIDTH + threadIdx.x;
+    atomicAdd(bins + i, 3);
+    if (same[i] != 3) atomicAdd(wrong, 1);
+}
+
 // The middle warp leaves early.
 __global__ void relay(const unsigned *a, unsigned *out, unsigned rounds) {
     __shared__ unsigned words[WIDTH];
@@ -250,6 +265,23 @@ static void test_in_step() {
     expect("in step", THREADS * OWN_WORDS);
 }
 
+static void test_counts() {
+    static unsigned sums[FAR_BIN + 7];
+    unsigned *bins, wrong = 0;
+    cudaMallocManaged(&bins, sizeof sums);
+    cudaMemset(bins, 0, sizeof sums);
+    for (unsigned i = 0; i < COUNTING_BLOCKS * WIDTH; i++)
+        if (a[i % WORDS] % 5) sums[bin_of(a[i % WORDS])] += a[i % WORDS];
+    count<<<COUNTING_BLOCKS, WIDTH>>>(a, bins);
+    cudaDeviceSynchronize();
+    for (unsigned bin = 0; bin < FAR_BIN + 7; bin++) wrong += bins[bin] != sums[bin];
+    printf("counts: %u wrong\n", wrong);
+    cudaMemset(bins, 0, sizeof sums);
+    count_and_read<<<COUNTING_BLOCKS, WIDTH>>>(bins, bins, bins + FAR_BIN);
+    cudaDeviceSynchronize();
+    printf("counts that are read back: %u wrong\n", bins[FAR_BIN]);
+}
+
 static void test_relay(unsigned rounds) {
     for (unsigned block = 0; block < BLOCKS; block++) {
         unsigned words[WIDTH], seen[WIDTH], bases[WIDTH], *own = wanted + block * WIDTH;
@@ -296,6 +328,7 @@ int main() {
     test_writes<shared_words>("shared words");
     test_writes<in_place>("in place");
     test_in_step();
+    test_counts();
     // In another run of pages than the input, the output fails the quick checks.
     void *gap;
     cudaMallocManaged(&gap, 8 << 20);
