@@ -10,7 +10,6 @@
 enum {
     WIDEST_BYTES = 32,
     SCATTERED_BYTES = 1 << 18,
-    APART_BYTES = 1 << 13,
     LINE_BYTES = 64,
     AHEAD_BYTES = 3072,
     FEW_LANES = 6, /* More are loaded together with the inactive ones, which saves a mispredicted branch. */
@@ -114,7 +113,7 @@ INLINE void move_part(const struct located *located, union abi_plane *planes, ui
 INLINE bool are_scattered(const struct located *located, uint32_t mask) {
     if (located->bytes <= SCATTERED_BYTES) return false;
     uint32_t apart = located->lanes[__builtin_ctz(mask)] - located->lanes[31 - __builtin_clz(mask)];
-    return MIN(apart, -apart) > APART_BYTES && __builtin_popcount(mask) > FEW_LANES;
+    return MIN(apart, -apart) > SCATTERED_BYTES && __builtin_popcount(mask) > FEW_LANES;
 }
 
 INLINE void move_located(const struct located *located, uint32_t mask, union abi_plane *planes,
