@@ -149,6 +149,7 @@ struct ir_block {
     /* Analysis. The sets are of registers, and `frontier` of blocks. */
     struct ir_block *loop_head; /* In a loop's last block, through which all its back edges pass. */
     bool in_loop;
+    struct ir_block *latch; /* The last block of its innermost loop. */
     struct set live_in, live_out;
     struct set frontier;     /* Where other lanes may be pending while this block runs, */
     struct set live_waiting; /* and the registers that they need. */

@@ -310,12 +310,9 @@ static void watch_barrier(struct emitter *e) {
     site->whole_block = is_block_barrier(instruction);
     /* Code of its own block comes after it. */
     site->order--;
-    for (uint32_t at = e->function->block_count; at-- > e->block->index;) {
-        const struct ir_block *head = e->function->blocks[at]->loop_head;
-        if (!head || head->index > e->block->index) continue;
-        site->order = at;
-        site->is_in_loop = true;
-    }
+    if (!e->block->in_loop) return;
+    site->order = e->block->latch->index;
+    site->is_in_loop = true;
 }
 
 static value members_of(struct emitter *e) {

@@ -88,7 +88,11 @@ static void add_latch(struct ordering *state, uint32_t head_position) {
                      ir_new(function, head->instructions, OP_BRA, TYPE_NONE, IR_NOTHING, NULL, 0));
     ARENA_PUSH(state->arena, latch->successors, latch->successor_count, head);
     ARENA_PUSH(state->arena, function->blocks, function->block_count, latch);
-    for (uint32_t at = head_position; at < function->block_count; at++) function->blocks[at]->in_loop = true;
+    for (uint32_t at = head_position; at < function->block_count; at++) {
+        struct ir_block *block = function->blocks[at];
+        if (!block->in_loop) block->latch = latch;
+        block->in_loop = true;
+    }
 }
 
 /* Appends the `size` nodes of a region, the first of which is `node` or follows it. */
