@@ -64,8 +64,8 @@ static void fold_sources(const struct ir_function *function, struct ir_instructi
     }
 }
 
-static bool same_operand(const struct ir_operand *a, const struct ir_operand *b) {
-    return a->kind == b->kind && a->index == b->index && a->value == b->value;
+static bool same_word(const struct ir_operand *a, const struct ir_operand *b) {
+    return a->kind == b->kind && a->index == b->index && (uint32_t)a->value == (uint32_t)b->value;
 }
 
 /* A divisor's reciprocal is worked out once, and outside any loop that does not change it. */
@@ -78,9 +78,24 @@ static bool has_reciprocal(const struct ir_function *function, const struct ir_i
         return true;
     for (const struct ir_instruction *earlier = block->instructions; earlier != division;
          earlier = earlier->next)
-        if (earlier->note->recipe == RECIPE_DIVIDE && same_operand(&earlier->sources[1], divisor))
-            return true;
+        if (earlier->note->recipe == RECIPE_DIVIDE && same_word(&earlier->sources[1], divisor)) return true;
     return false;
+}
+
+/* One wide product gives both halves. */
+static void join_halves(struct ir_instruction *product) {
+    enum { FARTHEST_LOOK = 8 };
+    if (!is_integer(product, OP_MUL) || type_bits(product->types[0]) != 32 || product->part == DOT_WIDE)
+        return;
+    struct ir_instruction *other = product->next;
+    for (int looked = 0; other && looked < FARTHEST_LOOK; other = other->next, looked++) {
+        if (!is_integer(other, OP_MUL) || type_bits(other->types[0]) != 32 || other->part == DOT_WIDE ||
+            (other->part == DOT_HI) == (product->part == DOT_HI))
+            continue;
+        const struct ir_operand *a = product->sources, *b = other->sources;
+        if ((same_word(a, b) && same_word(a + 1, b + 1)) || (same_word(a, b + 1) && same_word(a + 1, b)))
+            (other->part == DOT_HI ? product : other)->note->recipe = RECIPE_FREE;
+    }
 }
 
 static unsigned count_constants(const struct ir_instruction *instruction) {
@@ -93,6 +108,7 @@ static unsigned count_constants(const struct ir_instruction *instruction) {
 void sheet_fold(struct ir_function *function) {
     FOR_EACH_BLOCK (function, block)
         FOR_EACH_INSTRUCTION (block, instruction) {
+            join_halves(instruction);
             fold_sources(function, instruction);
             if (instruction->note->recipe == RECIPE_FP32_FMA && !block->note->in_loop &&
                 count_constants(instruction) > 1)

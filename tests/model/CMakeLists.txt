@@ -1,4 +1,4 @@
-foreach(name kernels mechanisms latencies handovers tuned tuned_more everyday held_out)
+foreach(name kernels mechanisms latencies handovers tuned tuned_more everyday everyday_more held_out)
   softwarp_cuda_program(model_${name} ${name} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu FLAGS -O2 --extended-lambda
                         DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/timing.h ${CMAKE_CURRENT_SOURCE_DIR}/applications.h
                                 ${CMAKE_CURRENT_SOURCE_DIR}/sweeps.h)

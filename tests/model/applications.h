@@ -8,6 +8,8 @@
 
 #define KERNEL extern "C" __global__ void
 
+typedef unsigned long long u64;
+
 __device__ unsigned thread_id() { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ int column() { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ int row() { return blockIdx.y * blockDim.y + threadIdx.y; }

@@ -2,8 +2,6 @@
 // empty. The model may be tuned on them. everyday.csv has their times on an H100.
 #include "applications.h"
 
-typedef unsigned long long u64;
-
 KERNEL add_vectors(float *out, const float *x, const float *y, int n) {
     int i = thread_id();
     if (i < n) out[i] = x[i] + y[i];

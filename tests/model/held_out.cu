@@ -2,444 +2,400 @@
 // held_out.csv has their times on an H100.
 #include "applications.h"
 
-typedef unsigned long long u64;
-
-KERNEL clip_gradients(float *out, const float *in, const float *norm, int n) {
-    if (thread_id() < n) out[thread_id()] = in[thread_id()] * fminf(1, 0.7f / (*norm + 1e-6f));
+KERNEL leaky_backward(float *out, const float *in, const float *gradient, int n) {
+    if (thread_id() < n) out[thread_id()] = gradient[thread_id()] * (in[thread_id()] > 1 ? 1 : 0.1f);
 }
 
-KERNEL largest_place(unsigned *out, const float *in, int width) {
-    __shared__ float best[256];
-    __shared__ unsigned places[256];
-    unsigned t = threadIdx.x;
-    best[t] = -INFINITY;
-    for (int i = t; i < width; i += 256)
-        if (in[blockIdx.x * width + i] > best[t]) best[t] = in[blockIdx.x * width + i], places[t] = i;
-    for (unsigned span = 128; span; span /= 2) {
+KERNEL one_hot(float *out, const unsigned *labels, int classes) {
+    out[thread_id()] = labels[thread_id() / classes] % classes == thread_id() % classes;
+}
+
+KERNEL largest_change(unsigned *out, const float *now, const float *before, int n) {
+    float most = 0;
+    for (int i = thread_id(); i < n; i += gridDim.x * blockDim.x)
+        most = fmaxf(most, fabsf(now[i] - before[i]));
+    for (int d = 16; d; d /= 2) most = fmaxf(most, __shfl_down_sync(~0u, most, d));
+    if (threadIdx.x % 32 == 0) atomicMax(out, __float_as_uint(most));
+}
+
+KERNEL doubling_scan(unsigned *out, const unsigned *in) {
+    __shared__ unsigned sums[2][1024];
+    int t = threadIdx.x, side = 0;
+    sums[0][t] = in[thread_id()] % 100;
+    for (int step = 1; step < blockDim.x; step *= 2, side = 1 - side) {
         __syncthreads();
-        if (t < span && best[t + span] > best[t]) best[t] = best[t + span], places[t] = places[t + span];
+        sums[1 - side][t] = sums[side][t] + (t >= step ? sums[side][t - step] : 0);
     }
-    if (!t) out[blockIdx.x] = places[0];
+    out[thread_id()] = sums[side][t];
 }
 
-KERNEL forward_substitution(float *out, const float *matrix, const float *right, int n) {
-    __shared__ float solved;
-    float rest = right[threadIdx.x];
-    for (int i = 0; i < n; i++) {
-        if (threadIdx.x == i) out[i] = solved = rest / (n + matrix[i * n + i]);
+KERNEL odd_even_sort(float *out, const float *in, int n) {
+    __shared__ float keys[512];
+    int t = threadIdx.x;
+    keys[2 * t] = in[2 * thread_id()], keys[2 * t + 1] = in[2 * thread_id() + 1];
+    for (int round = 0; round < n; round++) {
         __syncthreads();
-        if (threadIdx.x > i) rest -= matrix[threadIdx.x * n + i] * solved;
-        __syncthreads();
+        int i = 2 * t + round % 2;
+        if (i + 1 < n && keys[i] > keys[i + 1]) {
+            float larger = keys[i];
+            keys[i] = keys[i + 1], keys[i + 1] = larger;
+        }
+    }
+    __syncthreads();
+    out[2 * thread_id()] = keys[2 * t], out[2 * thread_id() + 1] = keys[2 * t + 1];
+}
+
+KERNEL cholesky_column(float *out, const float *matrix, int n, int k) {
+    int y = k + thread_id();
+    if (y >= n) return;
+    float sum = matrix[y * n + k];
+    for (int j = 0; j < k; j++) sum -= matrix[y * n + j] * matrix[k * n + j];
+    out[y * n + k] = sum / sqrtf(matrix[k * n + k]);
+}
+
+KERNEL warp_diagonal(float *out, const float *x, const float *y, const float *before, int n) {
+    int i = thread_id() + 1;
+    if (i >= n) return;
+    float d = x[i] - y[n - i];
+    out[i] = d * d + fminf(before[i - 1], fminf(before[i], before[n + i - 1]));
+}
+
+KERNEL rank_lists(uint2 *out, const uint2 *links, unsigned mask) {
+    uint2 own = links[thread_id()], next = links[own.x & mask];
+    out[thread_id()] = {next.x, own.y + next.y};
+}
+
+KERNEL walk_graph(unsigned *out, const unsigned *edges, unsigned mask, int steps) {
+    unsigned at = thread_id(), n = gridDim.x * blockDim.x;
+    for (int i = 0; i < steps; i++)
+        out[i * n + thread_id()] = at = edges[8 * at + mix(thread_id() + i * n) % 8] & mask;
+}
+
+KERNEL decode_codes(unsigned char *out, const unsigned *bits, const unsigned short *table, int symbols) {
+    unsigned at = thread_id() * 2048;
+    for (int i = 0; i < symbols; i++) {
+        unsigned entry = table[__funnelshift_r(bits[at / 32], bits[at / 32 + 1], at) & 1023];
+        out[thread_id() * symbols + i] = entry, at += 3 + (entry >> 13);
     }
 }
 
-KERNEL find_roots(unsigned *out, const unsigned *parents) {
-    unsigned at = thread_id();
-    while (at > 15) at = parents[at] % at;
-    out[thread_id()] = at;
-}
-
-KERNEL recursive_filter(float *out, const float *in, int length) {
-    float last = 0, before = 0;
-    for (int i = 0; i < length; i++) {
-        float next = 0.2f * in[thread_id() * length + i] + 1.1f * last - 0.3f * before;
-        before = last, out[thread_id() * length + i] = last = next;
-    }
-}
-
-KERNEL decayed_returns(float *out, const float *rewards, const unsigned char *ends, int steps) {
-    unsigned n = gridDim.x * blockDim.x;
+KERNEL moving_average(float *out, const float *in, int window) {
     float sum = 0;
-    for (int i = steps - 1; i >= 0; i--)
-        out[i * n + thread_id()] = sum =
-            rewards[i * n + thread_id()] + (ends[i * n + thread_id()] < 8 ? 0 : 0.99f * sum);
+    for (int i = 0; i < window; i++) sum += in[thread_id() + i];
+    out[thread_id()] = sum / window;
 }
 
-KERNEL run_automaton(unsigned *out, const unsigned char *text, const unsigned short *moves, int length) {
-    unsigned state = 0, accepted = 0;
-    for (int i = 0; i < length; i++) {
-        state = moves[state * 256 + text[thread_id() * length + i]] % 1000;
-        accepted += state < 10;
-    }
-    out[thread_id()] = accepted;
-}
-
-KERNEL sift_heaps(float *out, const float *in, int size) {
-    float *heap = out + blockIdx.x * size;
-    for (int i = 0; i < size; i++) {
-        float x = in[blockIdx.x * size + i];
-        int at = i;
-        for (; at && heap[(at - 1) / 2] < x; at = (at - 1) / 2) heap[at] = heap[(at - 1) / 2];
-        heap[at] = x;
-    }
-}
-
-KERNEL tour_lengths(float *out, const unsigned char *tours, const float *distances, int cities) {
-    const unsigned char *own = tours + thread_id() * cities;
+KERNEL autocorrelation(float *out, const float *in, int n) {
     float sum = 0;
-    for (int i = 1; i < cities; i++) sum += distances[own[i - 1] * 256 + own[i]];
+    for (int i = 0; i < n; i++) sum += in[i] * in[i + thread_id()];
     out[thread_id()] = sum;
 }
 
-KERNEL cyclic_reduction(float *out, const float *in) {
-    __shared__ float lower[256], middle[256], upper[256], right[256];
-    int t = threadIdx.x;
-    lower[t] = upper[t] = -1, middle[t] = 3 + in[thread_id()], right[t] = in[thread_id()];
-    for (int step = 1; step < 256; step *= 2) {
-        __syncthreads();
-        int l = (t - step) & 255, r = (t + step) & 255;
-        float p = lower[t] / middle[l], q = upper[t] / middle[r];
-        float m = middle[t] - upper[l] * p - lower[r] * q, d = right[t] - right[l] * p - right[r] * q;
-        float new_lower = 0.1f - lower[l] * p, new_upper = 0.1f - upper[r] * q;
-        __syncthreads();
-        lower[t] = new_lower, middle[t] = m, upper[t] = new_upper, right[t] = d;
-    }
-    out[thread_id()] = right[t] / middle[t];
-}
-
-KERNEL bias_gradients(float *out, const float *in, int batch, int pixels) {
+KERNEL covariances(float *out, const float *in, int width, int height) {
+    if (column() < row()) return;
     float sum = 0;
-    for (int n = 0; n < batch; n++)
-        for (int i = threadIdx.x; i < pixels; i += blockDim.x)
-            sum += in[(n * gridDim.x + blockIdx.x) * pixels + i];
-    sum = block_sum(sum);
-    if (!threadIdx.x) out[blockIdx.x] = sum;
+    for (int i = 0; i < height; i++) sum += in[i * width + row()] * in[i * width + column()];
+    out[row() * width + column()] = out[column() * width + row()] = sum / (height - 1);
 }
 
-KERNEL least_labels(unsigned *out, const unsigned *labels, const unsigned *edges, unsigned mask) {
-    unsigned least = labels[thread_id()];
-    for (unsigned i = 0; i < 3 + mix(thread_id()) % 10; i++)
-        least = min(least, labels[edges[8 * thread_id() + i] & mask]);
+KERNEL spline_values(float *out, const float *places, const float4 *pieces, int count) {
+    float x = (places[thread_id()] - 0.5f) * count, t = x - (int)x;
+    float4 piece = pieces[(int)x];
+    out[thread_id()] = ((piece.x * t + piece.y) * t + piece.z) * t + piece.w;
+}
+
+KERNEL pad_planes(float *out, const float *in, int side) {
+    int x = column() - 3, y = row() - 3;
+    if (x >= side + 3 || y >= side + 3) return;
+    out[(blockIdx.z * (side + 6) + row()) * (side + 6) + column()] =
+        x >= 0 && y >= 0 && x < side && y < side ? in[(blockIdx.z * side + y) * side + x] : 0;
+}
+
+KERNEL shuffle_pixels(float *out, const float *in, int side) {
+    int x = column(), y = row(), plane = 4 * blockIdx.z + y % 2 * 2 + x % 2;
+    out[(blockIdx.z * 2 * side + y) * 2 * side + x] = in[(plane * side + y / 2) * side + x / 2];
+}
+
+KERNEL turn_quarter(uchar4 *out, const uchar4 *in, int width, int height) {
+    out[column() * height + height - 1 - row()] = in[row() * width + column()];
+}
+
+KERNEL multiply_spectra(float2 *x, const float2 *y, float scale) {
+    float2 p = x[thread_id()], q = y[thread_id()];
+    x[thread_id()] = {scale * (p.x * q.x - p.y * q.y), scale * (p.x * q.y + p.y * q.x)};
+}
+
+KERNEL gray_scott(float2 *out, const float2 *in, int n) {
+    auto at = [&](int dx, int dy) { return in[(row() + dy + n) % n * n + (column() + dx + n) % n]; };
+    float2 own = at(0, 0), l = at(-1, 0), r = at(1, 0), u = at(0, -1), d = at(0, 1);
+    float made = own.x * own.y * own.y;
+    out[row() * n + column()] = {own.x + 0.2f * (l.x + r.x + u.x + d.x - 4 * own.x) - made +
+                                     0.04f * (1 - own.x),
+                                 own.y + 0.1f * (l.y + r.y + u.y + d.y - 4 * own.y) + made - 0.1f * own.y};
+}
+
+KERNEL banded_rows(double *out, const double *bands, const double *x, int n, int side) {
+    int i = thread_id() + side, band = 0;
+    double sum = 0;
+    for (int offset : {-side, -1, 0, 1, side}) sum += bands[band++ * n + thread_id()] * x[i + offset];
+    out[thread_id()] = sum;
+}
+
+KERNEL triplet_product(float *out, const unsigned *columns, const float *values, const float *x) {
+    atomicAdd(&out[thread_id() / 11], values[thread_id()] * x[columns[thread_id()] % 100000]);
+}
+
+KERNEL decode_dictionary(u64 *out, const unsigned short *codes, const u64 *dictionary) {
+    out[thread_id()] = dictionary[codes[thread_id()]];
+}
+
+KERNEL copy_cache_rows(half *cache, const half *in, const unsigned *slots, int width) {
+    for (int i = threadIdx.x; i < width; i += blockDim.x)
+        cache[slots[blockIdx.x] % 8192 * width + i] = in[blockIdx.x * width + i];
+}
+
+KERNEL chirp(float2 *out, float rate) {
+    float t = thread_id() * 1e-5f, s, c;
+    sincosf(rate * t * t, &s, &c);
+    out[thread_id()] = {c, s};
+}
+
+KERNEL structure_factors(float *out, const float4 *atoms, const float4 *waves, int count) {
+    float4 k = waves[blockIdx.x];
+    float real = 0, imaginary = 0;
+    for (int i = threadIdx.x; i < count; i += blockDim.x) {
+        float s, c;
+        sincosf(9 * (k.x * atoms[i].x + k.y * atoms[i].y + k.z * atoms[i].z), &s, &c);
+        real += atoms[i].w * c, imaginary += atoms[i].w * s;
+    }
+    real = block_sum(real), imaginary = block_sum(imaginary);
+    if (!threadIdx.x) out[blockIdx.x] = real * real + imaginary * imaginary;
+}
+
+KERNEL reach_of_arms(float2 *out, const float *angles, int joints) {
+    float2 end = {};
+    float angle = 0;
+    for (int i = 0; i < joints; i++) {
+        angle += angles[i * gridDim.x * blockDim.x + thread_id()];
+        end = {end.x + cosf(angle), end.y + sinf(angle)};
+    }
+    out[thread_id()] = end;
+}
+
+KERNEL map_tones(uchar4 *out, const float4 *in, float gamma) {
+    auto tone = [=](float x) { return 255 * powf(x / (1 + x), gamma); };
+    float4 p = in[thread_id()];
+    out[thread_id()] = make_uchar4(tone(p.x), tone(p.y), tone(p.z), 255);
+}
+
+KERNEL black_body(double *out, const float *heats, int bands) {
+    double sum = 0;
+    for (int i = 1; i <= bands; i++) sum += pow(0.2 * i, 3.1) / (exp(0.2 * i / heats[thread_id()]) - 1);
+    out[thread_id()] = sum;
+}
+
+KERNEL morse_energies(double *out, const float *lengths, int bonds) {
+    double sum = 0;
+    for (int i = 0; i < bonds; i++) {
+        double rest = 1 - exp(-1.8 * (lengths[i * gridDim.x * blockDim.x + thread_id()] - 1.1));
+        sum += 4.5 * rest * rest;
+    }
+    out[thread_id()] = sum;
+}
+
+KERNEL entropies(double *out, const float *shares, int kinds) {
+    double sum = 0;
+    for (int i = 0; i < kinds; i++)
+        sum -= shares[thread_id() * kinds + i] * log2((double)shares[thread_id() * kinds + i]);
+    out[thread_id()] = sum;
+}
+
+KERNEL river_flows(double *out, const float *depths, const float *slopes) {
+    out[thread_id()] = pow((double)depths[thread_id()], 5.0 / 3) * sqrt(0.001 * slopes[thread_id()]) / 0.03;
+}
+
+KERNEL rho_steps(u64 *out, u64 n, int steps) {
+    u64 slow = thread_id() + 2, fast = slow;
+    for (int i = 0; i < steps; i++)
+        slow = (slow * slow + 1) % n, fast = (fast * fast + 1) % n, fast = (fast * fast + 1) % n;
+    out[thread_id()] = slow ^ fast;
+}
+
+KERNEL min_hashes(unsigned *out, const unsigned *items, const unsigned *factors, int length) {
+    u64 least = ~0ull, factor = factors[threadIdx.x];
+    for (int i = 0; i < length; i++)
+        least = min(least, (factor * items[blockIdx.x * length + i] + 12345) % 4294967311);
     out[thread_id()] = least;
 }
 
-KERNEL pack_halo(double *out, const double *grid, int n) {
-    out[row() * n + column()] = grid[(row() * n + column()) * n + 1];
+KERNEL wide_coordinates(float *out, const float *in, size_t width, size_t height) {
+    size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
+    out[i] = in[i] + in[i / width % height] * in[i % width];
 }
 
-KERNEL swap_axes(float *out, const float *in, int heads, int length) {
-    int width = blockDim.x;
-    out[(blockIdx.y * length + blockIdx.x) * width + threadIdx.x] =
-        in[(blockIdx.x * heads + blockIdx.y) * width + threadIdx.x];
+KERNEL partition_keys(unsigned *sizes, unsigned *out, const u64 *keys, u64 parts) {
+    unsigned part = keys[thread_id()] * 0x9e3779b97f4a7c15 % parts;
+    out[thread_id()] = part;
+    atomicAdd(&sizes[part], 1);
 }
 
-KERNEL outer_update(float *matrix, const float *x, const float *y, int n) {
-    matrix[row() * n + column()] += 0.01f * x[row()] * y[column()];
+struct ray {
+    float3 from, way;
+    int pixel;
+};
+
+KERNEL first_rays(ray *out, int n) {
+    float x = 2.0f * column() / n - 1, y = 2.0f * row() / n - 1, scale = rsqrtf(x * x + y * y + 1);
+    out[row() * n + column()] = {{0, 1, -5}, {x * scale, y * scale, scale}, row() * n + column()};
 }
 
-KERNEL symmetrise(float *out, const float *in, int n) {
-    out[row() * n + column()] = 0.5f * (in[row() * n + column()] + in[column() * n + row()]);
-}
-
-KERNEL prolong_grid(float *fine, const float *coarse, int n) {
-    const float *p = coarse + row() * n + column();
-    float *q = fine + 4 * row() * n + 2 * column();
-    q[0] += p[0], q[1] += 0.5f * (p[0] + p[1]), q[2 * n] += 0.5f * (p[0] + p[n]);
-    q[2 * n + 1] += 0.25f * (p[0] + p[1] + p[n] + p[n + 1]);
-}
-
-KERNEL advect(float *out, const float *in, const float2 *winds, int n) {
-    float2 wind = winds[row() * n + column()];
-    float x = column() + 8 * wind.x, y = row() + 8 * wind.y, u = x - (int)x, v = y - (int)y;
-    const float *p = in + (int)y * n + (int)x;
-    out[row() * n + column()] = (p[0] * (1 - u) + p[1] * u) * (1 - v) + (p[n] * (1 - u) + p[n + 1] * u) * v;
-}
-
-KERNEL sampled_products(float *out, const float *left, const float *right, const uint2 *pairs) {
-    uint2 pair = pairs[row()];
-    float sum = 0;
-    for (int i = threadIdx.x; i < 128; i += 32)
-        sum += left[pair.x % 8192 * 128 + i] * right[pair.y % 8192 * 128 + i];
-    sum = warp_sum(sum);
-    if (!threadIdx.x) out[row()] = sum;
-}
-
-KERNEL add_messages(float *out, const float *features, const uint2 *edges) {
-    uint2 edge = edges[row()];
-    atomicAdd(&out[edge.y % 20000 * 64 + threadIdx.x], features[edge.x % 20000 * 64 + threadIdx.x]);
-}
-
-KERNEL bloom_lookups(unsigned char *out, const unsigned *bits, const unsigned *keys) {
-    bool present = true;
-    for (unsigned i = 0, hash = keys[thread_id()]; i < 4 && present; i++, hash = mix(hash))
-        present = bits[hash >> 13] >> hash % 32 & 1;
-    out[thread_id()] = present;
-}
-
-KERNEL stockham_pass(float2 *out, const float2 *in, unsigned n, unsigned span) {
-    unsigned k = thread_id() & (span - 1), at = 2 * thread_id() - k;
-    float s, c;
-    sincosf(-3.14159265f * k / span, &s, &c);
-    float2 x = in[thread_id()], y = in[thread_id() + n / 2], w = {y.x * c - y.y * s, y.x * s + y.y * c};
-    out[at] = {x.x + w.x, x.y + w.y}, out[at + span] = {x.x - w.x, x.y - w.y};
-}
-
-KERNEL steer_beams(float *out, const float2 *signals, int antennas) {
-    float2 sum = {};
-    for (int i = 0; i < antennas; i++) {
-        float s, c;
-        sincosf(0.003f * i * threadIdx.x, &s, &c);
-        float2 x = signals[blockIdx.x * antennas + i];
-        sum = {sum.x + x.x * c - x.y * s, sum.y + x.x * s + x.y * c};
-    }
-    out[thread_id()] = sum.x * sum.x + sum.y * sum.y;
-}
-
-KERNEL rugged_fitness(float *out, const float *genes, int length) {
-    float sum = 0;
-    for (int i = 0; i < length; i++) {
-        float x = 10 * genes[thread_id() * length + i] - 10;
-        sum += x * x - 10 * cosf(6.2831853f * x) + 10;
-    }
-    out[thread_id()] = sum;
-}
-
-KERNEL undistort(float *out, const float *in, int n) {
-    float x = column() - 0.5f * n + 0.5f, y = row() - 0.5f * n + 0.5f, angle = atan2f(y, x),
-          radius = 0.4f * n * atanf(hypotf(x, y) / (0.5f * n));
-    out[row() * n + column()] =
-        in[(int)(0.5f * n + radius * sinf(angle)) * n + (int)(0.5f * n + radius * cosf(angle))];
-}
-
-KERNEL bond_yields(double *out, const float *prices, int coupons) {
-    double rate = 0.05;
-    for (int step = 0; step < 3; step++) {
-        double value = 0, slope = 0;
-        for (int i = 1; i <= coupons; i++) {
-            double worth = (i == coupons ? 1.04 : 0.04) / pow(1 + rate, 0.5 * i);
-            value += worth, slope -= 0.5 * i * worth / (1 + rate);
-        }
-        rate -= (value - prices[thread_id()]) / slope;
-    }
-    out[thread_id()] = rate;
-}
-
-KERNEL kernel_density(double *out, const float *samples, int count) {
-    double x = 0.5 + thread_id() / (double)(gridDim.x * blockDim.x), sum = 0;
-    for (int i = 0; i < count; i++) sum += exp(-50 * (x - samples[i]) * (x - samples[i]));
-    out[thread_id()] = sum / count;
-}
-
-KERNEL gas_pressures(double *out, const float *densities, const float *energies) {
-    double density = densities[thread_id()], pressure = 0.4 * pow(density, 1.4) * energies[thread_id()];
-    out[2 * thread_id()] = pressure, out[2 * thread_id() + 1] = sqrt(1.4 * pressure / density);
-}
-
-KERNEL mixture_weights(double *out, const float *points, const float *parts, int count) {
-    double sum = 0;
+KERNEL hit_boxes(float *out, const ray *rays, const float3 *corners, int count) {
+    ray r = rays[thread_id()];
+    float3 inverse = {1 / r.way.x, 1 / r.way.y, 1 / r.way.z};
+    float nearest = INFINITY;
     for (int i = 0; i < count; i++) {
-        double d = (points[thread_id()] - parts[2 * i]) / (double)parts[2 * i + 1];
-        sum += exp(-0.5 * d * d) / parts[2 * i + 1];
+        float3 low = corners[2 * i], high = corners[2 * i + 1];
+        float enters = fmaxf((low.x - r.from.x) * inverse.x,
+                             fmaxf((low.y - r.from.y) * inverse.y, (low.z - r.from.z) * inverse.z));
+        float leaves = fminf((high.x - r.from.x) * inverse.x,
+                             fminf((high.y - r.from.y) * inverse.y, (high.z - r.from.z) * inverse.z));
+        if (enters < leaves) nearest = fminf(nearest, enters);
     }
-    out[thread_id()] = log(sum);
+    out[thread_id()] = nearest;
 }
 
-KERNEL prime_witnesses(unsigned char *out, u64 first) {
-    u64 n = first + 2 * thread_id(), x = 1;
-    for (int bit = 31; bit >= 0; bit--) {
-        x = x * x % n;
-        if ((n - 1) >> bit & 1) x = 2 * x % n;
-    }
-    out[thread_id()] = x == 1;
-}
-
-KERNEL rolling_hashes(u64 *out, const unsigned char *text, int window, u64 modulus) {
-    u64 hash = 0;
-    for (int i = 0; i < window; i++) hash = (hash * 257 + text[thread_id() + i]) % modulus;
-    out[thread_id()] = hash;
-}
-
-KERNEL calendar_fields(uint2 *out, const u64 *stamps) {
-    long long seconds = (long long)(stamps[thread_id()] >> 2) / 1000000000, days = seconds / 86400 + 719468;
-    long long in_era = days % 146097, year = (in_era - in_era / 1460 + in_era / 36524) / 365;
-    out[thread_id()] = {(unsigned)(year + days / 146097 * 400), (unsigned)(seconds % 86400 / 3600)};
-}
-
-KERNEL nth_permutation(unsigned *out, u64 first, int length) {
-    u64 rest = first + thread_id();
-    unsigned inversions = 0;
-    for (int base = 2; base <= length; base++) inversions += rest % base, rest /= base;
-    out[thread_id()] = inversions;
-}
-
-struct spark {
-    float3 place, speed;
-    float life;
-    unsigned colour;
+struct neuron {
+    float voltage, recovery, input, threshold;
+    int spikes;
 };
 
-KERNEL age_sparks(spark *out, const spark *in) {
-    spark s = in[thread_id()];
-    s.speed.y -= 0.1f, s.life -= 0.01f;
-    s.place = {s.place.x + 0.01f * s.speed.x, s.place.y + 0.01f * s.speed.y, s.place.z + 0.01f * s.speed.z};
-    if (s.life < 0.6f) s.colour = 0;
-    out[thread_id()] = s;
+KERNEL fire_neurons(neuron *out, const neuron *in) {
+    neuron n = in[thread_id()];
+    n.voltage += 0.1f * (n.input - n.voltage * n.recovery), n.recovery += 0.02f * (n.voltage - n.recovery);
+    if (n.voltage > n.threshold) n.voltage = 0, n.spikes++;
+    out[thread_id()] = n;
 }
 
-struct order {
-    int customer, day, quantity;
-    float price, discount;
+struct quote {
+    double spot, strike, years;
+    int kind, id;
 };
 
-KERNEL filtered_revenue(float *out, const order *orders, unsigned n) {
-    float sum = 0;
-    for (unsigned i = thread_id(); i < n; i += gridDim.x * blockDim.x)
-        if (orders[i].day % 4 == 0 && orders[i].quantity % 8 < 5) sum += orders[i].price * orders[i].discount;
-    sum = block_sum(sum);
-    if (!threadIdx.x) atomicAdd(out, sum);
+KERNEL payoffs(double *out, const quote *quotes) {
+    const quote &q = quotes[thread_id()];
+    out[thread_id()] = fmax(q.kind & 1 ? q.spot - q.strike : q.strike - q.spot, 0.0) * (1 - 0.03 * q.years);
 }
 
-KERNEL face_normals(float3 *out, const float3 *vertices, const uint3 *faces) {
-    uint3 face = faces[thread_id()];
-    const float3 *near = vertices + thread_id() / 2;
-    float3 p = near[face.x % 64], q = near[64 + face.y % 64], r = near[512 + face.z % 64];
-    float3 u = {q.x - p.x, q.y - p.y, q.z - p.z}, v = {r.x - p.x, r.y - p.y, r.z - p.z};
-    float3 n = {u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x};
-    float scale = rsqrtf(n.x * n.x + n.y * n.y + n.z * n.z);
-    out[thread_id()] = {n.x * scale, n.y * scale, n.z * scale};
-}
-
-struct track {
-    double state[2], spread[2][2];
+struct box {
+    float x, y, width, height, score, label;
 };
 
-KERNEL kalman_updates(track *out, const track *in, const float *seen) {
-    track t = in[thread_id()];
-    double miss = seen[thread_id()] - t.state[0], all = t.spread[0][0] + 0.3;
-    for (int i = 0; i < 2; i++) {
-        double gain = t.spread[i][0] / all;
-        out[thread_id()].state[i] = t.state[i] + gain * miss;
-        for (int j = 0; j < 2; j++) out[thread_id()].spread[i][j] = t.spread[i][j] - gain * t.spread[0][j];
-    }
+KERNEL decode_boxes(box *out, const box *anchors, const float4 *offsets) {
+    const box &anchor = anchors[thread_id()];
+    float4 d = offsets[thread_id()];
+    out[thread_id()] = {anchor.x + d.x * anchor.width,
+                        anchor.y + d.y * anchor.height,
+                        anchor.width * expf(d.z),
+                        anchor.height * expf(d.w),
+                        anchor.score,
+                        anchor.label};
 }
 
-KERNEL planar_colours(float *out, const uchar3 *in, unsigned pixels) {
-    uchar3 p = in[thread_id()];
-    out[thread_id()] = (p.x / 255.0f - 0.485f) / 0.229f;
-    out[pixels + thread_id()] = (p.y / 255.0f - 0.456f) / 0.224f;
-    out[2 * pixels + thread_id()] = (p.z / 255.0f - 0.406f) / 0.225f;
+KERNEL demosaic(uchar3 *out, const unsigned char *in, int width) {
+    const unsigned char *p = in + (row() & ~1) * width + (column() & ~1);
+    out[row() * width + column()] = make_uchar3(p[0], (p[1] + p[width]) / 2, p[width + 1]);
 }
 
-KERNEL encode_text(unsigned char *out, const unsigned char *in) {
-    const unsigned char *p = in + 3 * thread_id();
-    unsigned bits = p[0] << 16 | p[1] << 8 | p[2];
-    for (int i = 0; i < 4; i++) {
-        unsigned digit = bits >> (18 - 6 * i) & 63;
-        out[4 * thread_id() + i] = digit < 26   ? 'A' + digit
-                                   : digit < 52 ? 'a' + digit - 26
-                                                : '0' + digit - 52;
-    }
+KERNEL motion_costs(unsigned *out, const unsigned char *now, const unsigned char *before, int width) {
+    unsigned corner = blockIdx.y * 8 * width + blockIdx.x * 8, cost = 0;
+    for (int y = 0; y < 8; y++)
+        for (int x = 0; x < 8; x++)
+            cost = __sad(now[corner + y * width + x],
+                         before[corner + (y + threadIdx.y) * width + x + threadIdx.x], cost);
+    out[((blockIdx.y * gridDim.x + blockIdx.x) * 16 + threadIdx.y) * 16 + threadIdx.x] = cost;
 }
 
-KERNEL erode(unsigned char *out, const unsigned char *in, int n, int radius) {
-    unsigned least = 255;
-    for (int y = 0; y <= 2 * radius; y++)
-        for (int x = 0; x <= 2 * radius; x++) least = min(least, in[(row() + y) * n + column() + x]);
-    out[row() * n + column()] = least;
-}
-
-KERNEL depthwise_convolution(float *out, const float *in, const float *filters, int side) {
-    int x = thread_id() % side, y = thread_id() / side % side, plane = thread_id() / (side * side);
-    float sum = 0;
-    for (int j = -1; j <= 1; j++)
-        for (int i = -1; i <= 1; i++)
-            if (x + i >= 0 && x + i < side && y + j >= 0 && y + j < side)
-                sum += in[thread_id() + j * side + i] * filters[plane % 96 * 9 + j * 3 + i + 4];
-    out[thread_id()] = sum;
-}
-
-KERNEL root_mean_norm(half *out, const half *in, const half *scale, int width) {
-    const half *own = in + blockIdx.x * width;
-    float sum = 0;
-    for (int i = threadIdx.x; i < width; i += blockDim.x) sum += (float)own[i] * (float)own[i];
-    float inverse = rsqrtf(block_sum(sum) / width + 1e-6f);
-    for (int i = threadIdx.x; i < width; i += blockDim.x)
-        out[blockIdx.x * width + i] = (float)own[i] * inverse * (float)scale[i];
-}
-
-KERNEL nibble_rows(float *out, const unsigned *weights, const float *scales, const float *x, int width) {
-    float sum = 0;
-    for (int i = threadIdx.x; i < width / 8; i += 32) {
-        unsigned packed = weights[row() * (width / 8) + i];
-        float part = 0;
-        for (int j = 0; j < 8; j++) part += ((int)(packed >> 4 * j & 15) - 8) * x[8 * i + j];
-        sum += part * scales[row() * (width / 32) + i / 4];
-    }
-    sum = warp_sum(sum);
-    if (!threadIdx.x) out[row()] = sum;
-}
-
-KERNEL cheapest_detours(float *out, const float *in, int n) {
-    __shared__ float across[32][32], down[32][32];
-    across[threadIdx.y][threadIdx.x] = in[row() * n + threadIdx.x];
-    down[threadIdx.y][threadIdx.x] = in[threadIdx.y * n + column()];
-    float best = in[row() * n + column()];
+KERNEL corner_scores(float *out, const float2 *slopes, int n) {
+    __shared__ float2 tile[20][20];
+    for (int i = threadIdx.y * 16 + threadIdx.x; i < 400; i += 256)
+        tile[i / 20][i % 20] = slopes[(blockIdx.y * 16 + i / 20) * n + blockIdx.x * 16 + i % 20];
     __syncthreads();
-    for (int k = 0; k < 32; k++) best = fminf(best, across[threadIdx.y][k] + down[k][threadIdx.x]);
-    out[row() * n + column()] = best;
-}
-
-KERNEL pair_distances(unsigned *out, const float4 *points, int count) {
-    __shared__ unsigned bins[128];
-    bins[threadIdx.x] = 0;
-    __syncthreads();
-    float4 p = points[thread_id()];
-    for (int i = 0; i < count; i++) {
-        float4 q = points[blockIdx.y * count + i];
-        atomicAdd(&bins[(int)(70 * norm3df(p.x - q.x, p.y - q.y, p.z - q.z))], 1);
+    float xx = 0, xy = 0, yy = 0;
+    for (int i = 0; i < 25; i++) {
+        float2 s = tile[threadIdx.y + i / 5][threadIdx.x + i % 5];
+        xx += s.x * s.x, xy += s.x * s.y, yy += s.y * s.y;
     }
-    __syncthreads();
-    atomicAdd(&out[threadIdx.x], bins[threadIdx.x]);
+    out[row() * n + column()] = xx * yy - xy * xy - 0.04f * (xx + yy) * (xx + yy);
 }
 
-KERNEL walsh_tiles(float *out, const float *in) {
-    __shared__ float tile[2048];
-    for (int i = threadIdx.x; i < 2048; i += 512) tile[i] = in[blockIdx.x * 2048 + i];
-    for (int span = 1024; span; span /= 2) {
+KERNEL normalise_batch(float *out, const float *in, const float4 *channels, int pixels) {
+    float4 c = channels[thread_id() / pixels % 64];
+    out[thread_id()] = fmaxf((in[thread_id()] - c.x) / sqrtf(c.y + 1e-5f) * c.z + c.w, 0);
+}
+
+KERNEL recurrent_steps(float *out, const float *weights, const float *in, int steps) {
+    __shared__ float state[128];
+    float own = 0;
+    for (int step = 0; step < steps; step++) {
+        state[threadIdx.x] = own;
         __syncthreads();
-        for (int pair = threadIdx.x; pair < 1024; pair += 512) {
-            int i = 2 * pair - (pair & (span - 1));
-            float x = tile[i], y = tile[i + span];
-            tile[i] = x + y, tile[i + span] = x - y;
+        float sum = in[(blockIdx.x * steps + step) * 128 + threadIdx.x];
+        for (int i = 0; i < 128; i++) sum += 0.01f * weights[i * 128 + threadIdx.x] * state[i];
+        own = tanhf(sum);
+        __syncthreads();
+    }
+    out[thread_id()] = own;
+}
+
+KERNEL factor_updates(float *users, const float *items, const uint2 *pairs) {
+    uint2 pair = pairs[row()];
+    float *user = users + pair.x % 50000 * 32, item = items[pair.y % 10000 * 32 + threadIdx.x];
+    float miss = 3 - warp_sum(user[threadIdx.x] * item);
+    user[threadIdx.x] += 0.001f * miss * item;
+}
+
+KERNEL count_placements(unsigned *out, int n) {
+    unsigned taken[12], left[12], right[12], open[12], all = (1u << n) - 1, count = 0;
+    taken[0] = mix(thread_id()) & mix(~thread_id()) & all | 5, left[0] = right[0] = 0,
+    open[0] = all & ~taken[0];
+    for (int depth = 0; depth >= 0;) {
+        unsigned bit = open[depth] & -open[depth];
+        if (!bit) {
+            depth--;
+            continue;
         }
+        open[depth] ^= bit;
+        taken[depth + 1] = taken[depth] | bit, left[depth + 1] = (left[depth] | bit) << 1;
+        right[depth + 1] = (right[depth] | bit) >> 1, depth++;
+        open[depth] = all & ~(taken[depth] | left[depth] | right[depth]), count += taken[depth] == all;
     }
-    __syncthreads();
-    for (int i = threadIdx.x; i < 2048; i += 512) out[blockIdx.x * 2048 + i] = tile[i];
+    out[thread_id()] = count;
 }
 
-KERNEL counter_randoms(float4 *out, unsigned seed) {
-    uint4 s = {thread_id(), 0, seed, 1};
-    for (unsigned i = 0, key = seed; i < 10; i++, key += 0x9e3779b9)
-        s = {__umulhi(0xcd9e8d57, s.z) ^ s.y ^ key, 0xcd9e8d57 * s.z, __umulhi(0xd2511f53, s.x) ^ s.w ^ ~key,
-             0xd2511f53 * s.x};
-    out[thread_id()] = {s.x * 0x1p-32f, s.y * 0x1p-32f, s.z * 0x1p-32f, s.w * 0x1p-32f};
-}
-
-KERNEL scatter_photons(float *heat, int photons) {
-    unsigned state = mix(thread_id() + 1);
-    auto uniform = [&] { return state = state * 1664525 + 1013904223, ((state >> 8) + 1) * 0x1p-24f; };
-    for (int i = 0; i < photons; i++) {
-        float depth = 0, direction = 1, weight = 1;
-        while (depth >= 0 && weight > 0.1f)
-            depth -= direction * logf(uniform()), direction = 2 * uniform() - 1, weight *= 0.85f;
-        atomicAdd(&heat[min((int)(200 * fabsf(depth)), 4095)], weight);
+KERNEL newton_basins(unsigned char *out, int n) {
+    float x = 3.0f * column() / n - 1.501f, y = 3.0f * row() / n - 1.501f, step = 1;
+    int turns = 0;
+    for (; turns < 40 && step > 1e-6f; turns++) {
+        float square = x * x + y * y, scale = 1 / (3 * square * square);
+        float dx = (x * x - y * y) * scale - x / 3, dy = -2 * x * y * scale - y / 3;
+        x += dx, y += dy, step = dx * dx + dy * dy;
     }
+    out[row() * n + column()] = turns;
 }
 
-KERNEL inside_polygon(unsigned char *out, const float2 *points, const float2 *corners, int count) {
-    float2 p = points[thread_id()], last = corners[count - 1];
-    bool inside = false;
-    for (int i = 0; i < count; last = corners[i++]) {
-        float2 next = corners[i];
-        if ((next.y > p.y) != (last.y > p.y))
-            inside ^= p.x < (last.x - next.x) * (p.y - next.y) / (last.y - next.y) + next.x;
-    }
-    out[thread_id()] = inside;
+KERNEL interleave_bits(unsigned *out, const float3 *points) {
+    auto spread = [](float x) {
+        unsigned v = fminf((x - 0.5f) * 1024, 1023);
+        v = v * 0x10001 & 0xff0000ff, v = v * 0x101 & 0x0f00f00f, v = v * 0x11 & 0xc30c30c3;
+        return v * 5 & 0x49249249;
+    };
+    float3 p = points[thread_id()];
+    out[thread_id()] = 4 * spread(p.x) + 2 * spread(p.y) + spread(p.z);
 }
 
-KERNEL conjugate_step(double *x, double *rest, const double *way, const double *turned, double length) {
-    x[thread_id()] += length * way[thread_id()];
-    rest[thread_id()] -= length * turned[thread_id()];
+KERNEL blend_frames(float4 *out, const float4 *x, const float4 *y, float part) {
+    float4 p = x[thread_id()], q = y[thread_id()];
+    out[thread_id()] = {p.x + part * (q.x - p.x), p.y + part * (q.y - p.y), p.z + part * (q.z - p.z), 1};
 }
 
 int main(int argc, char **argv) {
@@ -447,54 +403,54 @@ int main(int argc, char **argv) {
     auto *bytes = (unsigned char *)words, *out_bytes = (unsigned char *)out;
     auto *doubles = (double *)out;
     dim3 square(16, 16), wide(32, 8);
-    CASE(clip_gradients, 391, 256, out, a, b, 100000);
-    CASE(largest_place, 8, 256, counts, a, 32000);
-    CASE(forward_substitution, 1, 256, out, a, b, 256);
-    CASE(find_roots, 400, 256, counts, words);
-    CASE(recursive_filter, 8, 64, out, a, 512);
-    CASE(decayed_returns, 16, 128, out, a, bytes, 128);
-    CASE(run_automaton, 64, 128, counts, bytes, (unsigned short *)(words + M), 128);
-    CASE(sift_heaps, 64, 1, out, a, 256);
-    CASE(tour_lengths, 16, 64, out, bytes, a, 200);
-    CASE(cyclic_reduction, 256, 256, out, a);
-    CASE(bias_gradients, 64, 256, out, a, 32, 784);
-    CASE(least_labels, 1024, 256, counts, words, words + M, M / 4 - 1);
-    CASE(pack_halo, dim3(6, 24), wide, doubles, (double *)a, 192);
-    CASE(swap_axes, dim3(1024, 12), 64, out, a, 12, 1024);
-    CASE(outer_update, dim3(80, 80), square, out, a, b, 1280);
-    CASE(symmetrise, dim3(40, 160), wide, out, a, 1280);
-    CASE(prolong_grid, dim3(24, 96), wide, out, a, 768);
-    CASE(advect, dim3(64, 64), square, out, a, (float2 *)b, 1024);
-    CASE(sampled_products, dim3(1, 12500), wide, out, a, b, (uint2 *)words);
-    CASE(add_messages, dim3(1, 25000), dim3(64, 4), out, a, (uint2 *)words);
-    CASE(bloom_lookups, 4096, 256, out_bytes, words, words + M);
-    CASE(stockham_pass, 2048, 256, (float2 *)out, (float2 *)a, M, 64);
-    CASE(steer_beams, 512, 256, out, (float2 *)a, 64);
-    CASE(rugged_fitness, 32, 128, out, a, 100);
-    CASE(undistort, dim3(64, 64), square, out, a, 1024);
-    CASE(bond_yields, 200, 128, doubles, a, 12);
-    CASE(kernel_density, 32, 128, doubles, a, 1000);
-    CASE(gas_pressures, 2048, 256, doubles, a, b);
-    CASE(mixture_weights, 1024, 256, doubles, a, b, 12);
-    CASE(prime_witnesses, 1024, 128, out_bytes, 3000000001);
-    CASE(rolling_hashes, 1024, 256, (u64 *)out, bytes, 16, 1000000000039);
-    CASE(calendar_fields, 4096, 256, (uint2 *)out, (u64 *)words);
-    CASE(nth_permutation, 2048, 256, counts, 1000000000000, 16);
-    CASE(age_sparks, 1024, 256, (spark *)out, (spark *)a);
-    CASE(filtered_revenue, 528, 256, out, (order *)a, 3 * M);
-    CASE(face_normals, 2048, 256, (float3 *)out, (float3 *)a, (uint3 *)words);
-    CASE(kalman_updates, 1024, 128, (track *)out, (track *)a, b);
-    CASE(planar_colours, 3600, 256, out, (uchar3 *)words, 921600);
-    CASE(encode_text, 8192, 256, out_bytes, bytes);
-    CASE(erode, dim3(40, 90), wide, out_bytes, bytes, 1280, 2);
-    CASE(depthwise_convolution, 8 * 96 * 56 * 56 / 256, 256, out, a, b, 56);
-    CASE(root_mean_norm, 512, 256, (half *)out, halves, halves + 4 * M, 4096);
-    CASE(nibble_rows, dim3(1, 1024), dim3(32, 4), out, words, a, b, 4096);
-    CASE(cheapest_detours, dim3(32, 32), dim3(32, 32), out, a, 1024);
-    CASE(pair_distances, dim3(32, 16), 128, counts, (float4 *)a, 256);
-    CASE(walsh_tiles, 1024, 512, out, a);
-    CASE(counter_randoms, 4096, 256, (float4 *)out, 12345);
-    CASE(scatter_photons, 256, 128, out, 8);
-    CASE(inside_polygon, 1024, 256, out_bytes, (float2 *)a, (float2 *)b, 64);
-    CASE(conjugate_step, 12288, 256, doubles, doubles + 4 * M, (double *)a, (double *)b, 0.1);
+    CASE(leaky_backward, 1568, 256, out, a, b, 401408);
+    CASE(one_hot, 500, 256, out, words, 1000);
+    CASE(largest_change, 128, 256, counts, a, b, M);
+    CASE(doubling_scan, 100, 1024, counts, words);
+    CASE(odd_even_sort, 32, 256, out, a, 512);
+    CASE(cholesky_column, 4, 128, out, a, 1000, 500);
+    CASE(warp_diagonal, 16, 256, out, a, b, a + M, 4000);
+    CASE(rank_lists, 2048, 256, (uint2 *)out, (uint2 *)words, M / 2 - 1);
+    CASE(walk_graph, 80, 128, counts, words, M / 8 - 1, 80);
+    CASE(decode_codes, 32, 128, out_bytes, words, (unsigned short *)a, 200);
+    CASE(moving_average, 2048, 256, out, a, 30);
+    CASE(autocorrelation, 8, 128, out, a, 4096);
+    CASE(covariances, dim3(12, 48), wide, out, a, 384, 400);
+    CASE(spline_values, 4096, 256, out, a, (float4 *)b, 20000);
+    CASE(pad_planes, dim3(8, 8, 96), square, out, a, 112);
+    CASE(shuffle_pixels, dim3(16, 64, 9), wide, out, a, 256);
+    CASE(turn_quarter, dim3(80, 45), square, (uchar4 *)out, (uchar4 *)words, 1280, 720);
+    CASE(multiply_spectra, 4096, 256, (float2 *)out, (float2 *)a, 0.5f);
+    CASE(gray_scott, dim3(48, 48), square, (float2 *)out, (float2 *)a, 768);
+    CASE(banded_rows, 1024, 256, doubles, (double *)a, (double *)b, 512 * 512, 512);
+    CASE(triplet_product, 4300, 256, out, words, a, b);
+    CASE(decode_dictionary, 6000, 256, (u64 *)out, (unsigned short *)words, (u64 *)a);
+    CASE(copy_cache_rows, 2048, 256, (half *)out, halves, words, 1024);
+    CASE(chirp, 4096, 256, (float2 *)out, 300);
+    CASE(structure_factors, 1000, 128, out, (float4 *)a, (float4 *)b, 4000);
+    CASE(reach_of_arms, 200, 128, (float2 *)out, a, 24);
+    CASE(map_tones, 3600, 256, (uchar4 *)out, (float4 *)a, 0.4545f);
+    CASE(black_body, 100, 256, doubles, a, 40);
+    CASE(morse_energies, 512, 256, doubles, a, 24);
+    CASE(entropies, 512, 128, doubles, a, 20);
+    CASE(river_flows, 4096, 256, doubles, a, b);
+    CASE(rho_steps, 64, 128, (u64 *)out, 4000000007, 100);
+    CASE(min_hashes, 1000, 128, counts, words, words + M, 100);
+    CASE(wide_coordinates, 9000, 256, out, a, 300, 240);
+    CASE(partition_keys, 2048, 256, counts, counts + M, (u64 *)words, 10007);
+    CASE(first_rays, dim3(40, 40), square, (ray *)out, 640);
+    CASE(hit_boxes, 1024, 256, out, (ray *)a, (float3 *)b, 48);
+    CASE(fire_neurons, 2000, 256, (neuron *)out, (neuron *)a);
+    CASE(payoffs, 8192, 256, doubles, (quote *)a);
+    CASE(decode_boxes, 800, 256, (box *)out, (box *)a, (float4 *)b);
+    CASE(demosaic, dim3(60, 135), wide, (uchar3 *)out, bytes, 1920);
+    CASE(motion_costs, dim3(44, 36), square, counts, bytes, bytes + M, 352);
+    CASE(corner_scores, dim3(64, 64), square, out, (float2 *)a, 1024);
+    CASE(normalise_batch, 32 * 64 * 56 * 56 / 512, 512, out, a, (float4 *)b, 56 * 56);
+    CASE(recurrent_steps, 32, 128, out, a, b, 30);
+    CASE(factor_updates, dim3(1, 12500), wide, out, a, (uint2 *)words);
+    CASE(count_placements, 64, 128, counts, 9);
+    CASE(newton_basins, dim3(64, 64), square, out_bytes, 1024);
+    CASE(interleave_bits, 4096, 256, counts, (float3 *)a);
+    CASE(blend_frames, 8100, 256, (float4 *)out, (float4 *)a, (float4 *)b, 0.3f);
 }

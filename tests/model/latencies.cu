@@ -2,8 +2,6 @@
 // their times on an H100.
 #include "sweeps.h"
 
-typedef unsigned long long u64;
-
 __global__ void nothing() {}
 
 __global__ void store_once(float *out) { out[thread_id()] = 1; }

@@ -43,8 +43,9 @@ test_recorded_handovers() { recorded handovers 6.8 7.5; }
 test_recorded_tuned() { recorded tuned 8.4 8.8; }
 test_recorded_tuned_more() { recorded tuned_more 7.1 7.3; }
 test_recorded_everyday() { recorded everyday 9.1 9.2; }
+test_recorded_everyday_more() { recorded everyday_more 9.3 10.2; }
 # Single cases stay hidden, so that nobody tunes by them.
-test_recorded_held_out() { recorded held_out 10.3 11.3 | grep '^mean error'; }
+test_recorded_held_out() { recorded held_out 10.3 11.2 | grep '^mean error'; }
 
 # recorded_hopper SET BAR
 recorded_hopper() {

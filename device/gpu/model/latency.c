@@ -151,32 +151,40 @@ static void take_step(struct walk *walk, const struct sheet_step *step, double s
     if (step->result) walk->ready[step->result] = start + (recipes[step->recipe].stalls ? 0 : lasts);
 }
 
+/* A loop that turns less often than ptxas unrolled it runs in the code for its remainder. */
+static uint32_t unrolling(const struct sheet_leg *legs, const double *turns, uint32_t head) {
+    uint32_t unrolled = legs[head].unrolled;
+    while (unrolled > 1 && unrolled * (turns[head] - turns[legs[head].latch]) > turns[head]) unrolled /= 2;
+    return unrolled;
+}
+
 /* Returns the leg after the stretch that begins at `first`. */
 static uint32_t walk_stretch(struct walk *walk, uint32_t first, double weight, bool is_rare) {
     const struct sheet_leg *head = &walk->legs[first];
     uint32_t end = first + 1;
     while (walk->legs[end - 1].flows_on) end++;
     if (!walk->turns[first]) return end;
+    uint32_t unrolled = unrolling(walk->legs, walk->turns, first);
     double start = walk->issued = walk->now;
     struct recipe sum = {0};
     struct queue queues[QUEUE_COUNT];
     if (is_rare) memcpy(queues, walk->queues, sizeof queues);
     walk->busy = walk->port = 0;
-    for (uint32_t turn = 1; turn <= head->unrolled; turn++)
+    for (uint32_t turn = 1; turn <= unrolled; turn++)
         for (uint32_t at = first; at < end; at++) {
             const struct sheet_leg *leg = &walk->legs[at];
             double share = MIN(walk->turns[at] / walk->turns[first], 1);
             const struct leg_tally *tally = walk->tallies ? &walk->tallies[at] : NULL;
             walk->warps = tally && tally->turns ? (double)tally->turns / (double)tally->longest_turns : 1;
             for (uint32_t i = 0; i < leg->step_count; i++)
-                take_step(walk, &walk->steps[leg->first_step + i], share, turn == head->unrolled,
+                take_step(walk, &walk->steps[leg->first_step + i], share, turn == unrolled,
                           leg->issued_with != at);
             recipe_add(&sum, &leg->sum, 1);
         }
     sum.warpgroup_tensor = 0;
     double own_pipes = busiest_pipe(walk->profile, &sum) * walk->profile->sm_partitions;
     walk->now = MAX(walk->issued, start + MAX(own_pipes, MAX(walk->busy, walk->port)));
-    walk->cycles[first] += weight * (walk->now - start) / head->unrolled;
+    walk->cycles[first] += weight * (walk->now - start) / unrolled;
     if (!is_rare) return end;
     walk->now = start;
     memcpy(walk->queues, queues, sizeof queues);
@@ -204,7 +212,7 @@ static void walk_range(struct walk *walk, uint32_t first, uint32_t last, double 
         }
         if (walk->turns[at]) {
             double again = depth < DEEPEST_SECOND_WALK ? walk->turns[latch] / walk->turns[at] : 0;
-            again = MAX(1 - (1 - MIN(again, 1)) * walk->legs[at].unrolled, 0);
+            again = MAX(1 - (1 - MIN(again, 1)) * unrolling(walk->legs, walk->turns, at), 0);
             walk_range(walk, at, latch, weight * (1 - again), depth + 1);
             uint32_t walks = later_walks(walk, at, latch, again);
             for (uint32_t n = 0; n < walks; n++)
