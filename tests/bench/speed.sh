@@ -110,7 +110,6 @@ scaling() {
     done
 }
 
-# The peak of f64 is half that of f32.
 # The speed with the model as a share of that without: of launches that repeat, and of those that are measured anew.
 model() {
     local words
@@ -122,6 +121,7 @@ model() {
     done
 }
 
+# The peak of f64 is half that of f32.
 products() {
     build products "${nvcc[@]}" "$sources/products.cu"
     local level=${AVX2+x86-64-v3}

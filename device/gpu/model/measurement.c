@@ -110,6 +110,7 @@ void measurement_free(struct measurement *measurement) {
         next = stream->hh.next;
         free(stream);
     }
+    free(measurement->l1_outcomes);
     free(measurement);
 }
 

@@ -106,6 +106,8 @@ struct measurement {
     struct block_size *sizes, total_size, largest_size;
     uint64_t idle_cycles, clock_span_cycles; /* Spent waiting for time; the latest that a clock has shown. */
     struct offspring offspring;
+
+    struct l1_outcome *l1_outcomes; /* Its costing keeps them here for the next, if they will be the same. */
 };
 
 /* Returns NULL when out of memory. */

@@ -173,6 +173,20 @@ static size_t report(struct model *model, struct costing *costing, const struct 
     return model->lines ? counters_by_line(measurement, &costing->use, model->lines) : 0;
 }
 
+/* Every launch finds L1 empty. */
+static void follow_through_l1(const struct measurement *measurement, struct places *places,
+                              struct l1_outcome *outcomes) {
+    size_t bytes = measurement->launch.sheet->access_count * sizeof *outcomes;
+    struct l1_outcome **kept = (struct l1_outcome **)&measurement->l1_outcomes;
+    if (places && *kept) {
+        memcpy(outcomes, *kept, bytes);
+        return;
+    }
+    l1_replay(measurement, places, outcomes);
+    if (places && !places->met_movable && measurement->sharers && (*kept = malloc(bytes)))
+        memcpy(*kept, outcomes, bytes);
+}
+
 static void follow_accesses(struct model *model, struct costing *costing) {
     const struct measurement *measurement = costing->measurement;
     struct places *places = model ? &model->places : NULL;
@@ -182,7 +196,7 @@ static void follow_accesses(struct model *model, struct costing *costing) {
     if (!l2 && measurement->touches_kept * LINE_BYTES * 0x1p32 >
                    measurement->launch.profile->l2_usable_bytes * measurement->sample_limit)
         l2 = l2_create(measurement->launch.profile);
-    l1_replay(measurement, places, costing->outcomes);
+    follow_through_l1(measurement, places, costing->outcomes);
     traffic_scale(measurement, measurement->sampled, costing->outcomes, costing->use.accesses);
     constants_find_footprint(measurement, &costing->use);
     costing->use.contention = contention_per_request(measurement);

@@ -10,6 +10,7 @@ bool places_reach(struct places *places, uint64_t address, bool writes) {
     if (address < place->start || address >= place->end) {
         *place = places->managed->locate(address, places->ordinal);
         places->met_peer |= place->kind == PLACE_PEER;
+        places->met_movable |= place->kind != PLACE_OWN || place->end;
     }
     if (place->kind != PLACE_MANAGED) return place->kind != PLACE_OWN;
     int server =

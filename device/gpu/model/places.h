@@ -7,7 +7,8 @@ struct places {
     struct managed *managed;
     int ordinal;
     struct place latest; /* That was found. */
-    bool met_peer;       /* Since places_begin. */
+    /* Since places_begin. Memory may move unless it is the own memory of the only device. */
+    bool met_peer, met_movable;
 };
 
 void places_begin(struct places *places);
