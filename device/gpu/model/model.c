@@ -205,16 +205,19 @@ static void follow_accesses(struct model *model, struct costing *costing) {
     costing->use.over_peer_link = places && places->met_peer;
 }
 
+static uint32_t after_leg_or_loop(const struct sheet_leg *legs, uint32_t at) {
+    return MAX(at, legs[at].latch) + 1;
+}
+
 /* Where a loop has a barrier, every turn waits for whichever warp has something to do in it. */
 static void count_turns_in_step(const struct measurement *measurement, double *turns) {
     const struct sheet *sheet = measurement->launch.sheet;
     const struct sheet_leg *legs = sheet_legs(sheet);
     for (uint32_t head = 0; head < sheet->leg_count; head++) {
-        bool meets = false;
-        for (uint32_t at = head;
-             at<legs[head].latch; at = at> head && legs[at].latch ? legs[at].latch + 1 : at + 1)
-            meets |= legs[at].sum.barriers && (at == head || !legs[at].latch);
-        for (uint32_t at = head + 1; meets && at < legs[head].latch; at = MAX(at, legs[at].latch) + 1) {
+        bool meets = legs[head].sum.barriers != 0;
+        for (uint32_t at = head + 1; at < legs[head].latch; at = after_leg_or_loop(legs, at))
+            meets |= legs[at].sum.barriers && !legs[at].latch;
+        for (uint32_t at = head + 1; meets && at < legs[head].latch; at = after_leg_or_loop(legs, at)) {
             double of_all = (double)measurement->legs[at].turns / (double)measurement->launch.blocks;
             bool takes_turns = of_all > turns[at] && of_all <= turns[head];
             if (takes_turns && !legs[at].latch) turns[at] = of_all;

@@ -4,8 +4,7 @@
  * is much the longest it is the answer, as in a roofline; where several are alike they overlap only in part.
  * A root of the sum of their powers has both ends right, and fits the recordings between. The power is lower
  * where less is left to overlap with: in the last wave, and where barriers keep the warps of few blocks in
- * step. It is higher for what a pipeline does beside
- * its warps. */
+ * step. It is higher for what a pipeline does beside its warps. */
 #include "device/gpu/model/schedule.h"
 
 #include <math.h>
